@@ -1,0 +1,45 @@
+# One make for the whole tree; each folder lists its own targets in its local.mk.
+
+ACLOCAL_AMFLAGS = -I m4
+ARFLAGS = cr
+AR_FLAGS = cr
+
+WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 $(WERROR)
+AM_CPPFLAGS = -I$(top_srcdir) -I$(top_builddir) -include config.h \
+	-DBINDIR='"$(bindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
+	$(SQLITE_CFLAGS) $(UV_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(INIH_CFLAGS) \
+	$(SPIRV_TOOLS_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNINGS) -Wstrict-prototypes \
+	-Wmissing-prototypes
+AM_CXXFLAGS = -std=c++17 -fvisibility=hidden $(WARNINGS)
+
+bin_PROGRAMS =
+pkglibexec_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+lib_LTLIBRARIES =
+pkglib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+noinst_LIBRARIES =
+check_LIBRARIES =
+pkginclude_HEADERS =
+dist_man_MANS =
+TESTS =
+BUILT_SOURCES =
+CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS)
+EXTRA_DIST = LICENSE dev docs
+
+include common/local.mk
+include client-lib/local.mk
+if FULL
+include converters/local.mk
+include converters/spirv/local.mk
+include converters/passes/local.mk
+include daemon/local.mk
+include cli/local.mk
+include tests/local.mk
+include tests/passes/local.mk
+include tests/driver/local.mk
+include bench/local.mk
+endif

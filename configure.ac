@@ -1,0 +1,41 @@
+AC_INIT([shadercache], [0.1.0])
+AC_CONFIG_SRCDIR([client-lib/shadercache.h])
+AC_CONFIG_AUX_DIR([autotools])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+AC_C_BIGENDIAN([AC_MSG_ERROR([the stored formats are little-endian])])
+AC_CHECK_HEADER([xxhash.h], [], [AC_MSG_ERROR([xxhash.h is missing])])
+AM_CONDITIONAL([X86], [AS_CASE([$host_cpu], [x86_64|i?86], [true], [false])])
+
+AC_ARG_ENABLE([werror], AS_HELP_STRING([--enable-werror], [treat warnings as errors]))
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_ARG_ENABLE([client-only],
+  AS_HELP_STRING([--enable-client-only], [build only the library, which needs no converter]))
+AM_CONDITIONAL([FULL], [test "$enable_client_only" != yes])
+AM_COND_IF([FULL], [
+  AM_PATH_PYTHON([3])
+  PKG_CHECK_MODULES([SQLITE], [sqlite3])
+  PKG_CHECK_MODULES([UV], [libuv])
+  PKG_CHECK_MODULES([ZSTD], [libzstd])
+  PKG_CHECK_MODULES([JANSSON], [jansson])
+  PKG_CHECK_MODULES([INIH], [inih])
+  PKG_CHECK_MODULES([CHECK], [check])
+  PKG_CHECK_MODULES([SPIRV_TOOLS], [SPIRV-Tools])
+  PKG_CHECK_VAR([SPIRV_HEADERS_DIR], [SPIRV-Headers], [includedir], [],
+    [AC_MSG_ERROR([SPIRV-Headers is missing])])
+])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,43 @@
+#include "tests/support/suite.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+TCase *suite_add_group(Suite *suite, const char *name)
+{
+    TCase *group = tcase_create(name);
+    tcase_set_timeout(group, 300);
+    suite_add_tcase(suite, group);
+    return group;
+}
+
+struct buffer read_file(const char *path)
+{
+    FILE *file = fopen(path, "rb");
+    ck_assert_msg(file, "cannot open %s", path);
+    struct buffer content = {0};
+    size_t got;
+    do {
+        ck_assert(buffer_reserve(&content, 64 * KIB));
+        got = fread(content.data + content.size, 1, 64 * KIB, file);
+        content.size += got;
+    } while (got);
+    fclose(file);
+    content.data[content.size] = 0;
+    return content;
+}
+
+uint32_t random_below(uint64_t *seed, uint32_t bound)
+{
+    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)(((*seed >> 32) * bound) >> 32);
+}
+
+int main(void)
+{
+    SRunner *runner = srunner_create(test_suite());
+    srunner_run_all(runner, CK_ENV);
+    const int failed = srunner_ntests_failed(runner);
+    srunner_free(runner);
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
