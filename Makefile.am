@@ -31,12 +31,15 @@ CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS)
 EXTRA_DIST = LICENSE dev docs
 
 include common/local.mk
+include common/request/local.mk
 include client-lib/local.mk
 if FULL
 include converters/local.mk
 include converters/spirv/local.mk
 include converters/passes/local.mk
 include daemon/local.mk
+include daemon/admin/local.mk
+include daemon/store/local.mk
 include cli/local.mk
 include tests/local.mk
 include tests/passes/local.mk

@@ -3,6 +3,7 @@ pkginclude_HEADERS += common/shadercache-types.h
 # Needs only libc: it is linked into the client library.
 noinst_LTLIBRARIES += libcommon.la
 libcommon_la_SOURCES = \
+	common/bounds.h \
 	common/buffer.c common/buffer.h \
 	common/error.c common/error.h \
 	common/hash.c common/hash.h \

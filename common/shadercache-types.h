@@ -99,4 +99,56 @@ typedef struct shc_spec_value {
     uint64_t bits;
 } shc_spec_value;
 
+/* A module whose hash is computed once; see shc_module_create. */
+typedef struct shc_module shc_module;
+
+typedef struct shc_request {
+    /* The input: a handle, or else `size` bytes at `code`, with any alignment and byte order. */
+    const shc_module *module;
+    const void *code;
+    size_t size;
+    shc_language language;
+
+    shc_target target;
+    shc_validation validation;
+    /* May be left out where the module, or its given stage, has one entry point. */
+    const char *entry_point;
+    shc_stage stage;
+    /* Masks of shc_pass, applied to the target's default passes. */
+    uint32_t passes;
+    uint32_t no_passes;
+
+    const shc_spec_value *spec_values;
+    size_t spec_value_count;
+
+    uintptr_t reserved[16];
+} shc_request;
+
+/* Where a result came from. */
+typedef enum shc_served {
+    SHC_SERVED_NONE = 0,
+    SHC_SERVED_MEMORY = 1,
+    SHC_SERVED_DISK = 2,
+    SHC_SERVED_REMOTE = 3,
+    SHC_SERVED_CONVERTED = 4
+} shc_served;
+
+/* Every pointer stays valid until shc_result_release, whatever happens to the entry or daemon. */
+typedef struct shc_result {
+    /* Text followed by a NUL, SPIR-V words, or a blob. After a failed conversion, the text written
+     * so far, if any. */
+    const char *code;
+    size_t size;
+    /* Equal for equal code, so that callers can share what they compile from it. */
+    shc_hash code_hash;
+    shc_hash key;
+    shc_served served;
+    /* Why the call failed or, on success, a note or NULL. */
+    const char *message;
+
+    uintptr_t reserved[8];
+    /* The library's own. */
+    void *owner[2];
+} shc_result;
+
 #endif
