@@ -39,6 +39,7 @@ include converters/spirv/local.mk
 include converters/passes/local.mk
 include daemon/local.mk
 include daemon/admin/local.mk
+include daemon/codec/local.mk
 include daemon/store/local.mk
 include cli/local.mk
 include tests/local.mk

@@ -1,0 +1,46 @@
+/* How contents are compressed. A stored content carries its codec, the id of its dictionary (if it
+ * has one), its plain size and a checksum of the plain bytes, which the store verifies. */
+#ifndef DAEMON_CODEC_CODEC_H
+#define DAEMON_CODEC_CODEC_H
+
+#include "common/buffer.h"
+
+/* The values are stored. */
+enum codec_id {
+    CODEC_FAST = 0,  /* zstd at a fast level: what compaction has yet to see */
+    CODEC_DENSE = 1, /* zstd, with or without a dictionary */
+    CODEC_SPIRV = 2  /* the SPIR-V transform and then zstd, with or without a dictionary */
+};
+
+enum codec_outcome {
+    CODEC_OK,
+    CODEC_DAMAGED,
+    CODEC_NO_MEMORY
+};
+
+/* Contexts that are dear to make, for one thread at a time. Zeroed means fresh. */
+struct codec {
+    struct ZSTD_CCtx_s *compressor;
+    struct ZSTD_DCtx_s *decompressor;
+};
+
+/* Gives the memory back; the codec stays usable. */
+void codec_free(struct codec *codec);
+
+/* A dictionary made ready for decoding, which threads may share. */
+struct codec_dictionary;
+
+/* Copies `bytes`. NULL without memory, or if they are damaged. */
+struct codec_dictionary *codec_dictionary_new(struct span bytes);
+void codec_dictionary_free(struct codec_dictionary *dictionary);
+
+/* Replaces the contents of `stored` with `plain` as CODEC_FAST. False without memory. */
+bool codec_encode_fast(struct codec *codec, struct span plain, struct buffer *stored);
+
+/* Fills exactly `size` bytes. Safe on any input, an unknown `id` included. `dictionary` is NULL for
+ * a content without one. */
+enum codec_outcome codec_decode(struct codec *codec, enum codec_id id,
+                                const struct codec_dictionary *dictionary, struct span stored,
+                                uint8_t *plain, size_t size);
+
+#endif

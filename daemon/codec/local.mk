@@ -1,0 +1,1 @@
+libdaemon_a_SOURCES += daemon/codec/codec.c daemon/codec/codec.h
