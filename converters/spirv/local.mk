@@ -1,0 +1,20 @@
+noinst_LIBRARIES += libspirv.a
+libspirv_a_SOURCES = \
+	converters/spirv/annotations.c converters/spirv/annotations.h \
+	converters/spirv/flow.c converters/spirv/flow.h \
+	converters/spirv/grammar.c converters/spirv/grammar.h \
+	converters/spirv/load.c \
+	converters/spirv/module.c converters/spirv/module.h \
+	converters/spirv/structure.c converters/spirv/structure.h \
+	converters/spirv/tools.c converters/spirv/tools.h \
+	converters/spirv/types.c converters/spirv/types.h \
+	converters/spirv/uses.c converters/spirv/uses.h \
+	converters/spirv/write.c
+nodist_libspirv_a_SOURCES = converters/spirv/grammar_tables.c
+EXTRA_DIST += converters/spirv/grammar.py
+CLEANFILES += converters/spirv/grammar_tables.c
+
+SPIRV_GRAMMAR = $(SPIRV_HEADERS_DIR)/spirv/unified1/spirv.core.grammar.json
+converters/spirv/grammar_tables.c: converters/spirv/grammar.py $(SPIRV_GRAMMAR)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+		$(PYTHON) $(srcdir)/converters/spirv/grammar.py $(SPIRV_GRAMMAR) >$@.tmp && mv $@.tmp $@

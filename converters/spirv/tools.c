@@ -1,0 +1,100 @@
+#include "converters/spirv/tools.h"
+
+#include "converters/spirv/grammar.h"
+
+#include <spirv-tools/libspirv.h>
+#include <stdlib.h>
+
+static const spv_target_env environment = SPV_ENV_UNIVERSAL_1_6;
+
+/* Turns the outcome of a call into ours, and frees what the call needed. */
+static bool finish(spv_context context, spv_result_t result, spv_diagnostic diagnostic,
+                   const char *what, struct error *error)
+{
+    if (result != SPV_SUCCESS) {
+        const char *message = diagnostic ? diagnostic->error : "no reason given";
+        size_t length = MIN(strlen(message), sizeof error->message);
+        while (length && message[length - 1] == '\n')
+            length--;
+        error_set(error, SHC_ERROR_INVALID, "%.*s", (int)length, message);
+        if (diagnostic && diagnostic->isTextSource)
+            error_prefix(error, "line %zu", diagnostic->position.line + 1);
+        error_prefix(error, "%s", what);
+    }
+    spvDiagnosticDestroy(diagnostic);
+    spvContextDestroy(context);
+    return result == SPV_SUCCESS;
+}
+
+bool spirv_validate(const uint32_t *words, size_t count, struct error *error)
+{
+    struct buffer copy = {0};
+    buffer_append(&copy, words, count * sizeof *words);
+    if (copy.failed)
+        return error_out_of_memory(error);
+    spirv_hide_source_languages((uint32_t *)copy.data, count);
+
+    spv_context context = spvContextCreate(environment);
+    spv_validator_options options = spvValidatorOptionsCreate();
+    spvValidatorOptionsSetScalarBlockLayout(options, true);
+    spvValidatorOptionsSetWorkgroupScalarBlockLayout(options, true);
+    spv_const_binary_t binary = {(const uint32_t *)copy.data, count};
+    spv_diagnostic diagnostic = NULL;
+    const spv_result_t result = spvValidateWithOptions(context, options, &binary, &diagnostic);
+    spvValidatorOptionsDestroy(options);
+    buffer_free(&copy);
+    return finish(context, result, diagnostic, "invalid SPIR-V", error);
+}
+
+void spirv_hide_source_languages(uint32_t *words, size_t count)
+{
+    SPIRV_FOR_RAW (at, words, count) {
+        if (spirv_raw_opcode(at) == SpvOpFunction)
+            break;
+        if (spirv_raw_opcode(at) == SpvOpSource && spirv_raw_length(at) > 1 &&
+            at[1] > SpvSourceLanguageHLSL)
+            words[at - words + 1] = SpvSourceLanguageUnknown;
+    }
+}
+
+static uint32_t stated_version(struct span text)
+{
+    static const char label[] = "; Version: 1.";
+    const uint8_t *found =
+        text.size ? memmem(text.data, text.size - 1, label, strlen(label)) : NULL;
+    const uint32_t minor = found ? found[strlen(label)] - (uint32_t)'0' : 0;
+    return 0x10000 | (minor <= 9 ? minor << 8 : 0);
+}
+
+bool spirv_assemble(struct span text, struct buffer *module, struct error *error)
+{
+    if (text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
+        text = span_of(text.data + 3, text.size - 3);
+    spv_context context = spvContextCreate(environment);
+    spv_binary binary = NULL;
+    spv_diagnostic diagnostic = NULL;
+    const spv_result_t result =
+        spvTextToBinary(context, (const char *)text.data, text.size, &binary, &diagnostic);
+    if (result == SPV_SUCCESS) {
+        binary->code[SPIRV_VERSION_WORD] = stated_version(text);
+        buffer_append(module, binary->code, binary->wordCount * sizeof(uint32_t));
+    }
+    spvBinaryDestroy(binary);
+    return finish(context, result, diagnostic, "cannot assemble SPIR-V", error) &&
+           (!module->failed || error_out_of_memory(error));
+}
+
+bool spirv_disassemble(const uint32_t *words, size_t count, struct buffer *text,
+                       struct error *error)
+{
+    spv_context context = spvContextCreate(environment);
+    spv_text printed = NULL;
+    spv_diagnostic diagnostic = NULL;
+    const spv_result_t result = spvBinaryToText(
+        context, words, count, SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES, &printed, &diagnostic);
+    if (result == SPV_SUCCESS)
+        buffer_printf(text, "%s", printed->str);
+    spvTextDestroy(printed);
+    return finish(context, result, diagnostic, "cannot disassemble SPIR-V", error) &&
+           (!text->failed || error_out_of_memory(error));
+}
