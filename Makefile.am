@@ -40,9 +40,11 @@ include converters/passes/local.mk
 include daemon/local.mk
 include daemon/admin/local.mk
 include daemon/codec/local.mk
+include daemon/pack/local.mk
 include daemon/store/local.mk
 include cli/local.mk
 include tests/local.mk
+include tests/packs/local.mk
 include tests/passes/local.mk
 include tests/driver/local.mk
 include bench/local.mk

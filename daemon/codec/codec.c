@@ -1,14 +1,27 @@
 #include "daemon/codec/codec.h"
 
+#include "daemon/codec/transform.h"
+
 #include <stdlib.h>
+#define ZDICT_STATIC_LINKING_ONLY /* for the trainer that does not search for its parameters */
+#include <zdict.h>
 #include <zstd.h>
 
 enum {
-    FAST_LEVEL = 1
+    FAST_LEVEL = 1,
+    /* Given a large dictionary, higher levels take several times the time and memory, for a
+     * tenth. */
+    DENSE_LEVEL = 8,
+    LEAST_SAMPLES = 16,
+    LEAST_DICTIONARY_BYTES = 4 * KIB,
+    MOST_DICTIONARY_BYTES = MIB,
+    MOST_BYTES_OF_A_SAMPLE = 256 * KIB,
+    SEGMENT_BYTES = 4000 /* long, as shaders share whole functions */
 };
 
 struct codec_dictionary {
-    ZSTD_DDict *digested;
+    ZSTD_DDict *decoding;
+    ZSTD_CDict *encoding;
 };
 
 void codec_free(struct codec *codec)
@@ -18,23 +31,8 @@ void codec_free(struct codec *codec)
     *codec = (struct codec){0};
 }
 
-struct codec_dictionary *codec_dictionary_new(struct span bytes)
-{
-    struct codec_dictionary *dictionary = malloc(sizeof *dictionary);
-    if (dictionary && (dictionary->digested = ZSTD_createDDict(bytes.data, bytes.size)))
-        return dictionary;
-    free(dictionary);
-    return NULL;
-}
-
-void codec_dictionary_free(struct codec_dictionary *dictionary)
-{
-    if (dictionary)
-        ZSTD_freeDDict(dictionary->digested);
-    free(dictionary);
-}
-
-bool codec_encode_fast(struct codec *codec, struct span plain, struct buffer *stored)
+static bool compress(struct codec *codec, int level, const struct codec_dictionary *dictionary,
+                     struct span plain, struct buffer *stored)
 {
     if (!codec->compressor)
         codec->compressor = ZSTD_createCCtx();
@@ -42,24 +40,157 @@ bool codec_encode_fast(struct codec *codec, struct span plain, struct buffer *st
     stored->failed = false;
     if (!codec->compressor || !buffer_reserve(stored, ZSTD_compressBound(plain.size)))
         return false;
-    const size_t size = ZSTD_compressCCtx(codec->compressor, stored->data, stored->capacity,
-                                          plain.data, plain.size, FAST_LEVEL);
+    const size_t size =
+        dictionary ? ZSTD_compress_usingCDict(codec->compressor, stored->data, stored->capacity,
+                                              plain.data, plain.size, dictionary->encoding)
+                   : ZSTD_compressCCtx(codec->compressor, stored->data, stored->capacity,
+                                       plain.data, plain.size, level);
     if (ZSTD_isError(size))
         return false;
     stored->size = size;
     return true;
 }
 
-enum codec_outcome codec_decode(struct codec *codec, enum codec_id id,
-                                const struct codec_dictionary *dictionary, struct span stored,
-                                uint8_t *plain, size_t size)
+static enum codec_outcome decompress(struct codec *codec, const struct codec_dictionary *dictionary,
+                                     struct span stored, uint8_t *plain, size_t size)
 {
-    if (id != CODEC_FAST && id != CODEC_DENSE)
-        return CODEC_DAMAGED;
     if (!codec->decompressor && !(codec->decompressor = ZSTD_createDCtx()))
         return CODEC_NO_MEMORY;
     const size_t got =
         ZSTD_decompress_usingDDict(codec->decompressor, plain, size, stored.data, stored.size,
-                                   dictionary ? dictionary->digested : NULL);
+                                   dictionary ? dictionary->decoding : NULL);
     return got == size ? CODEC_OK : CODEC_DAMAGED;
+}
+
+/* For a frame whose plain size only it knows. */
+static enum codec_outcome decompress_at_most(struct codec *codec,
+                                             const struct codec_dictionary *dictionary,
+                                             struct span stored, uint64_t most,
+                                             struct buffer *plain)
+{
+    const uint64_t size = ZSTD_getFrameContentSize(stored.data, stored.size);
+    if (size > most)
+        return CODEC_DAMAGED;
+    if (!buffer_extend(plain, (size_t)size))
+        return CODEC_NO_MEMORY;
+    return decompress(codec, dictionary, stored, plain->data, plain->size);
+}
+
+bool codec_encode_fast(struct codec *codec, struct span plain, struct buffer *stored)
+{
+    return compress(codec, FAST_LEVEL, NULL, plain, stored);
+}
+
+bool codec_encode_dense(struct codec *codec, enum codec_id id,
+                        const struct codec_dictionary *dictionary, struct span plain,
+                        struct buffer *stored)
+{
+    if (id != CODEC_SPIRV)
+        return compress(codec, DENSE_LEVEL, dictionary, plain, stored);
+    struct buffer transformed = {0};
+    const bool ok = transform_encode(plain, &transformed) &&
+                    compress(codec, DENSE_LEVEL, dictionary, buffer_span(&transformed), stored);
+    buffer_free(&transformed);
+    return ok;
+}
+
+enum codec_outcome codec_decode(struct codec *codec, enum codec_id id,
+                                const struct codec_dictionary *dictionary, struct span stored,
+                                uint8_t *plain, size_t size)
+{
+    if (id == CODEC_FAST || id == CODEC_DENSE)
+        return decompress(codec, dictionary, stored, plain, size);
+    if (id != CODEC_SPIRV)
+        return CODEC_DAMAGED;
+    struct buffer transformed = {0};
+    enum codec_outcome outcome =
+        decompress_at_most(codec, dictionary, stored, transform_bound(size), &transformed);
+    if (outcome == CODEC_OK)
+        outcome = transform_decode(buffer_span(&transformed), plain, size);
+    buffer_free(&transformed);
+    return outcome;
+}
+
+static struct codec_dictionary *dictionary_new(struct span trained, bool for_encoding)
+{
+    struct codec_dictionary *dictionary = calloc(1, sizeof *dictionary);
+    struct codec codec = {0};
+    struct buffer bytes = {0};
+    if (dictionary &&
+        decompress_at_most(&codec, NULL, trained, MOST_DICTIONARY_BYTES, &bytes) == CODEC_OK) {
+        dictionary->decoding = ZSTD_createDDict(bytes.data, bytes.size);
+        if (for_encoding)
+            dictionary->encoding = ZSTD_createCDict(bytes.data, bytes.size, DENSE_LEVEL);
+    }
+    buffer_free(&bytes);
+    codec_free(&codec);
+    if (dictionary && dictionary->decoding && (dictionary->encoding || !for_encoding))
+        return dictionary;
+    codec_dictionary_free(dictionary);
+    return NULL;
+}
+
+struct codec_dictionary *codec_dictionary_new(struct span trained)
+{
+    return dictionary_new(trained, false);
+}
+
+struct codec_dictionary *codec_dictionary_new_for_encoding(struct span trained)
+{
+    return dictionary_new(trained, true);
+}
+
+void codec_dictionary_free(struct codec_dictionary *dictionary)
+{
+    if (!dictionary)
+        return;
+    ZSTD_freeDDict(dictionary->decoding);
+    ZSTD_freeCDict(dictionary->encoding);
+    free(dictionary);
+}
+
+void codec_samples_add(struct codec_samples *samples, enum codec_id id, struct span plain)
+{
+    const size_t start = samples->bytes.size;
+    plain.size = MIN(plain.size, MOST_BYTES_OF_A_SAMPLE);
+    if (id != CODEC_SPIRV)
+        buffer_append(&samples->bytes, plain.data, plain.size);
+    else if (!transform_encode(plain, &samples->bytes))
+        samples->bytes.failed = true;
+    const size_t size = samples->bytes.size - start;
+    buffer_append(&samples->sizes, &size, sizeof size);
+}
+
+void codec_samples_free(struct codec_samples *samples)
+{
+    buffer_free(&samples->bytes);
+    buffer_free(&samples->sizes);
+}
+
+bool codec_train(const struct codec_samples *samples, struct buffer *trained)
+{
+    const size_t count = samples->sizes.size / sizeof(size_t);
+    const size_t capacity = MIN(samples->bytes.size / 6, MOST_DICTIONARY_BYTES);
+    if (samples->bytes.failed || samples->sizes.failed || count < LEAST_SAMPLES ||
+        capacity < LEAST_DICTIONARY_BYTES)
+        return false;
+    uint8_t *bytes = malloc(capacity);
+    if (!bytes)
+        return false;
+    const ZDICT_fastCover_params_t parameters = {
+        .k = (unsigned)MIN(capacity / 32, SEGMENT_BYTES),
+        .d = 8,
+        .f = 20,
+        .accel = 4,
+        .zParams.compressionLevel = DENSE_LEVEL,
+    };
+    const size_t size = ZDICT_trainFromBuffer_fastCover(bytes, capacity, samples->bytes.data,
+                                                        (const size_t *)samples->sizes.data,
+                                                        (unsigned)count, parameters);
+    struct codec codec = {0};
+    const bool ok =
+        !ZDICT_isError(size) && compress(&codec, DENSE_LEVEL, NULL, span_of(bytes, size), trained);
+    codec_free(&codec);
+    free(bytes);
+    return ok;
 }

@@ -27,20 +27,42 @@ struct codec {
 /* Gives the memory back; the codec stays usable. */
 void codec_free(struct codec *codec);
 
-/* A dictionary made ready for decoding, which threads may share. */
+/* A dictionary made ready for use, which threads may share. */
 struct codec_dictionary;
 
-/* Copies `bytes`. NULL without memory, or if they are damaged. */
-struct codec_dictionary *codec_dictionary_new(struct span bytes);
+/* Takes what codec_train made, and keeps no pointer to it. NULL if it is damaged or without memory.
+ */
+struct codec_dictionary *codec_dictionary_new(struct span trained);
+/* The same, but good for encoding too, which takes several times the memory. */
+struct codec_dictionary *codec_dictionary_new_for_encoding(struct span trained);
 void codec_dictionary_free(struct codec_dictionary *dictionary);
 
 /* Replaces the contents of `stored` with `plain` as CODEC_FAST. False without memory. */
 bool codec_encode_fast(struct codec *codec, struct span plain, struct buffer *stored);
+/* The same for CODEC_DENSE or CODEC_SPIRV, several times slower. `dictionary` may be NULL. */
+bool codec_encode_dense(struct codec *codec, enum codec_id id,
+                        const struct codec_dictionary *dictionary, struct span plain,
+                        struct buffer *stored);
 
 /* Fills exactly `size` bytes. Safe on any input, an unknown `id` included. `dictionary` is NULL for
  * a content without one. */
 enum codec_outcome codec_decode(struct codec *codec, enum codec_id id,
                                 const struct codec_dictionary *dictionary, struct span stored,
                                 uint8_t *plain, size_t size);
+
+/* What a dictionary is trained on. Zeroed means empty. */
+struct codec_samples {
+    struct buffer bytes;
+    struct buffer sizes;
+};
+
+/* Samples past this add time and little else. */
+#define CODEC_SAMPLE_BYTES ((size_t)12 << 20)
+
+/* Adds a content as the codec `id` would see it. */
+void codec_samples_add(struct codec_samples *samples, enum codec_id id, struct span plain);
+void codec_samples_free(struct codec_samples *samples);
+/* Replaces the contents of `trained`. False for too few samples, or without memory. */
+bool codec_train(const struct codec_samples *samples, struct buffer *trained);
 
 #endif

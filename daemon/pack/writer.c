@@ -1,0 +1,230 @@
+/* The first contents are held back to train the pack's own dictionaries. The store's would carry
+ * pieces of shaders that the filter left out. */
+#include "common/hash.h"
+#include "daemon/pack/pack.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct pack_writer {
+    int file;
+    struct buffer *memory;
+    uint64_t size;
+
+    struct pack_trailer trailer;
+    struct buffer contents; /* of struct pack_content_row */
+    struct buffer entries;  /* of struct pack_entry_row */
+    uint32_t *numbers;      /* contents by hash, open-addressed */
+    size_t number_slots;
+
+    bool trained;
+    struct buffer held; /* the plain bytes of every content so far, until trained */
+    struct codec_dictionary *dictionaries[PACK_CODECS];
+    struct codec codec;
+    struct buffer stored;
+};
+
+struct pack_writer *pack_writer_new(int file, struct buffer *memory)
+{
+    struct pack_writer *writer = malloc(sizeof *writer);
+    if (writer)
+        *writer =
+            (struct pack_writer){.file = file, .memory = memory, .trailer.magic = PACK_END_MAGIC};
+    return writer;
+}
+
+void pack_writer_free(struct pack_writer *writer)
+{
+    if (!writer)
+        return;
+    for (size_t id = 0; id < PACK_CODECS; id++)
+        codec_dictionary_free(writer->dictionaries[id]);
+    codec_free(&writer->codec);
+    buffer_free(&writer->contents);
+    buffer_free(&writer->entries);
+    buffer_free(&writer->held);
+    buffer_free(&writer->stored);
+    free(writer->numbers);
+    free(writer);
+}
+
+static bool emit(struct pack_writer *writer, struct span bytes, struct error *error)
+{
+    writer->size += bytes.size;
+    if (writer->file < 0) {
+        buffer_append(writer->memory, bytes.data, bytes.size);
+        return !writer->memory->failed || error_out_of_memory(error);
+    }
+    for (size_t done = 0; done < bytes.size;) {
+        const ssize_t written = write(writer->file, bytes.data + done, bytes.size - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            return error_set_errno(error, SHC_ERROR_STORAGE, "cannot write the pack");
+    }
+    return true;
+}
+
+static struct pack_content_row *row_of(const struct pack_writer *writer, uint32_t number)
+{
+    return (struct pack_content_row *)writer->contents.data + number - 1;
+}
+
+static bool emit_content(struct pack_writer *writer, uint32_t number, struct span plain,
+                         struct error *error)
+{
+    struct pack_content_row *row = row_of(writer, number);
+    if (row->codec == CODEC_FAST
+            ? !codec_encode_fast(&writer->codec, plain, &writer->stored)
+            : !codec_encode_dense(&writer->codec, row->codec, writer->dictionaries[row->codec],
+                                  plain, &writer->stored))
+        return error_out_of_memory(error);
+    row->stored_size = (uint32_t)writer->stored.size;
+    row->checksum = hash_span(buffer_span(&writer->stored)).low;
+    return emit(writer, buffer_span(&writer->stored), error);
+}
+
+static uint32_t *find_number(const struct pack_writer *writer, shc_hash hash)
+{
+    for (size_t at = (size_t)hash.low;; at++) {
+        uint32_t *number = &writer->numbers[at & (writer->number_slots - 1)];
+        if (!*number || hash_equal(row_of(writer, *number)->hash, hash))
+            return number;
+    }
+}
+
+static bool reserve_number(struct pack_writer *writer)
+{
+    if (writer->trailer.content_count < writer->number_slots / 2)
+        return true;
+    const size_t slots = MAX(writer->number_slots * 2, 64);
+    uint32_t *numbers = calloc(slots, sizeof *numbers);
+    if (!numbers)
+        return false;
+    free(writer->numbers);
+    writer->numbers = numbers;
+    writer->number_slots = slots;
+    for (uint32_t number = 1; number <= writer->trailer.content_count; number++)
+        *find_number(writer, row_of(writer, number)->hash) = number;
+    return true;
+}
+
+static bool append_content(struct pack_writer *writer, enum codec_id id, shc_hash hash,
+                           struct span plain, uint32_t *number, struct error *error)
+{
+    const struct pack_content_row row = {.hash = hash, .size = (uint32_t)plain.size, .codec = id};
+    buffer_append(&writer->contents, &row, sizeof row);
+    if (!writer->trained)
+        buffer_append(&writer->held, plain.data, plain.size);
+    if (writer->contents.failed || writer->held.failed)
+        return error_out_of_memory(error);
+    *number = ++writer->trailer.content_count;
+    return !writer->trained || emit_content(writer, *number, plain, error);
+}
+
+/* Too few samples just leave the pack without this dictionary. */
+static bool train(struct pack_writer *writer, enum codec_id id, struct error *error)
+{
+    struct codec_samples samples = {0};
+    struct reader held = reader_of(buffer_span(&writer->held));
+    for (uint32_t number = 1; number <= writer->trailer.content_count; number++) {
+        const struct pack_content_row *row = row_of(writer, number);
+        const struct span plain = span_of(reader_take(&held, row->size), row->size);
+        if (row->codec == id)
+            codec_samples_add(&samples, id, plain);
+    }
+    struct buffer trained = {0};
+    if (codec_train(&samples, &trained))
+        writer->dictionaries[id] = codec_dictionary_new_for_encoding(buffer_span(&trained));
+    codec_samples_free(&samples);
+    const bool ok = !writer->dictionaries[id] ||
+                    append_content(writer, CODEC_FAST, hash_span(buffer_span(&trained)),
+                                   buffer_span(&trained), &writer->trailer.dictionaries[id], error);
+    buffer_free(&trained);
+    return ok;
+}
+
+static bool train_and_release_held(struct pack_writer *writer, struct error *error)
+{
+    if (writer->trained)
+        return true;
+    static const struct pack_header header = {PACK_MAGIC, PACK_VERSION};
+    bool ok = train(writer, CODEC_DENSE, error) && train(writer, CODEC_SPIRV, error) &&
+              emit(writer, span_of(&header, sizeof header), error);
+    struct reader held = reader_of(buffer_span(&writer->held));
+    for (uint32_t number = 1; ok && number <= writer->trailer.content_count; number++) {
+        const uint32_t size = row_of(writer, number)->size;
+        ok = emit_content(writer, number, span_of(reader_take(&held, size), size), error);
+    }
+    buffer_free(&writer->held);
+    writer->trained = true;
+    return ok;
+}
+
+static bool add_content(struct pack_writer *writer, enum codec_id id, struct span plain,
+                        uint32_t *number, struct error *error)
+{
+    const shc_hash hash = hash_span(plain);
+    if (writer->held.size + plain.size > 2 * CODEC_SAMPLE_BYTES &&
+        !train_and_release_held(writer, error))
+        return false;
+    if (!reserve_number(writer))
+        return error_out_of_memory(error);
+    uint32_t *known = find_number(writer, hash);
+    if (!*known && !append_content(writer, id, hash, plain, known, error))
+        return false;
+    *number = *known;
+    return true;
+}
+
+static enum codec_id codec_for(const struct entry *entry, enum pack_part part)
+{
+    const bool spirv = part == PART_INPUT ? entry->recipe.language == SHC_LANGUAGE_SPIRV
+                                          : part == PART_PAYLOAD && entry->kind == ENTRY_RESULT &&
+                                                entry->target == SHC_TARGET_SPIRV;
+    return spirv ? CODEC_SPIRV : CODEC_DENSE;
+}
+
+bool pack_writer_add(struct pack_writer *writer, const struct pack_entry *entry,
+                     struct error *error)
+{
+    struct pack_entry source = *entry;
+    struct pack_entry_row row = {
+        .key = source.entry.key,
+        .identity = source.entry.identity,
+        .cost_us = source.entry.cost_us,
+        .uses = source.uses,
+        .language = source.entry.recipe.language,
+        .kind = (uint8_t)source.entry.kind,
+        .target = (uint8_t)source.entry.target,
+        .stage = (uint8_t)source.entry.stage,
+        .pinned = source.pinned,
+    };
+    for (enum pack_part part = 0; part < PART_COUNT; part++) {
+        const struct bytes *content = *pack_entry_part(&source, part);
+        if (content && !add_content(writer, codec_for(&source.entry, part), bytes_span(content),
+                                    &row.parts[part], error))
+            return false;
+    }
+    buffer_append(&writer->entries, &row, sizeof row);
+    writer->trailer.entry_count++;
+    return !writer->entries.failed || error_out_of_memory(error);
+}
+
+bool pack_writer_finish(struct pack_writer *writer, uint64_t *size, struct error *error)
+{
+    if (!train_and_release_held(writer, error))
+        return false;
+    const size_t covered = offsetof(struct pack_trailer, checksum);
+    struct buffer *end = &writer->contents;
+    buffer_append(end, writer->entries.data, writer->entries.size);
+    buffer_append(end, &writer->trailer, covered);
+    writer->trailer.checksum = hash_span(buffer_span(end));
+    buffer_append(end, &writer->trailer.checksum, sizeof writer->trailer - covered);
+    if (end->failed)
+        return error_out_of_memory(error);
+    const bool ok = emit(writer, buffer_span(end), error);
+    *size = writer->size;
+    return ok;
+}
