@@ -1,4 +1,5 @@
-pkginclude_HEADERS += common/shadercache-types.h
+pkginclude_HEADERS += common/shadercache-lists.h common/shadercache-options.h \
+	common/shadercache-types.h
 
 # Needs only libc: it is linked into the client library.
 noinst_LTLIBRARIES += libcommon.la

@@ -5,6 +5,9 @@
 #ifndef SHADERCACHE_TYPES_H
 #define SHADERCACHE_TYPES_H
 
+#include "shadercache-lists.h"
+#include "shadercache-options.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -47,25 +50,6 @@ typedef enum shc_target {
     SHC_TARGET_REFLECTION = 5
 } shc_target;
 
-typedef enum shc_stage {
-    /* In a request, the entry point's own stage; in a list entry, every stage. */
-    SHC_STAGE_ANY = 0,
-    SHC_STAGE_VERTEX = 1,
-    SHC_STAGE_TESS_CONTROL = 2,
-    SHC_STAGE_TESS_EVALUATION = 3,
-    SHC_STAGE_GEOMETRY = 4,
-    SHC_STAGE_FRAGMENT = 5,
-    SHC_STAGE_COMPUTE = 6,
-    SHC_STAGE_TASK = 7,
-    SHC_STAGE_MESH = 8,
-    SHC_STAGE_RAY_GENERATION = 9,
-    SHC_STAGE_INTERSECTION = 10,
-    SHC_STAGE_ANY_HIT = 11,
-    SHC_STAGE_CLOSEST_HIT = 12,
-    SHC_STAGE_MISS = 13,
-    SHC_STAGE_CALLABLE = 14
-} shc_stage;
-
 typedef enum shc_validation {
     /* Instructions must parse and ids must be defined. */
     SHC_VALIDATE_STRUCTURE = 0,
@@ -84,21 +68,6 @@ typedef enum shc_pass {
     SHC_PASS_ALL = (1 << 6) - 1
 } shc_pass;
 
-typedef enum shc_spec_kind {
-    /* The constant's own bits, as VkSpecializationInfo holds them. */
-    SHC_SPEC_BITS = 0,
-    /* An int64_t or a double, converted to the constant's type; an error if it does not fit. */
-    SHC_SPEC_INTEGER = 1,
-    SHC_SPEC_REAL = 2
-} shc_spec_kind;
-
-/* The value of one specialization constant. */
-typedef struct shc_spec_value {
-    uint32_t id;
-    shc_spec_kind kind;
-    uint64_t bits;
-} shc_spec_value;
-
 /* A module whose hash is computed once; see shc_module_create. */
 typedef struct shc_module shc_module;
 
@@ -114,12 +83,45 @@ typedef struct shc_request {
     /* May be left out where the module, or its given stage, has one entry point. */
     const char *entry_point;
     shc_stage stage;
-    /* Masks of shc_pass, applied to the target's default passes. */
+    /* Masks of shc_pass. The target's default passes run unless they are in `no_passes`; those in
+     * `passes` always do, as does specialization if there are `spec_values`. */
     uint32_t passes;
     uint32_t no_passes;
 
     const shc_spec_value *spec_values;
     size_t spec_value_count;
+    /* Options left out keep their defaults. Of two with one id, the later counts. */
+    const shc_option *options;
+    size_t option_count;
+
+    const shc_binding *bindings;
+    size_t binding_count;
+    const shc_sampler *samplers;
+    size_t sampler_count;
+    const shc_variable *inputs;
+    size_t input_count;
+    const shc_variable *outputs;
+    size_t output_count;
+    /* With argument buffers: sets that get none, and sets whose buffer is in device memory. */
+    const uint32_t *discrete_sets;
+    size_t discrete_set_count;
+    const uint32_t *device_sets;
+    size_t device_set_count;
+    const shc_dynamic_buffer *dynamic_buffers;
+    size_t dynamic_buffer_count;
+    const shc_inline_block *inline_blocks;
+    size_t inline_block_count;
+
+    const shc_remap *remaps;
+    size_t remap_count;
+    const shc_semantic *semantics;
+    size_t semantic_count;
+
+    /* Each is NULL or as long as its list. Written on success and never read. */
+    shc_use *binding_uses;
+    shc_use *input_uses;
+    shc_use *output_uses;
+    shc_use *remap_uses;
 
     uintptr_t reserved[16];
 } shc_request;
@@ -133,6 +135,67 @@ typedef enum shc_served {
     SHC_SERVED_CONVERTED = 4
 } shc_served;
 
+/* Bits of shc_facts.flags. A NEEDS bit names a buffer that the caller must bind in Metal. */
+typedef enum shc_fact {
+    SHC_FACT_RASTERIZATION_DISABLED = 1 << 0,
+    SHC_FACT_POSITION_INVARIANT = 1 << 1,
+    SHC_FACT_USES_PHYSICAL_ADDRESSES = 1 << 2,
+    SHC_FACT_NEEDS_SWIZZLE_BUFFER = 1 << 3,
+    SHC_FACT_NEEDS_OUTPUT_BUFFER = 1 << 4,
+    SHC_FACT_NEEDS_PATCH_OUTPUT_BUFFER = 1 << 5,
+    SHC_FACT_NEEDS_BUFFER_SIZE_BUFFER = 1 << 6,
+    SHC_FACT_NEEDS_DYNAMIC_OFFSET_BUFFER = 1 << 7,
+    SHC_FACT_NEEDS_DISPATCH_BASE_BUFFER = 1 << 8,
+    SHC_FACT_NEEDS_VIEW_RANGE_BUFFER = 1 << 9,
+    SHC_FACT_NEEDS_INPUT_THREADGROUP_MEMORY = 1 << 10,
+    SHC_FACT_NEEDS_DRAW_ID_BUFFER = 1 << 11
+} shc_fact;
+
+/* In place of an id, index or location where there is none. */
+#define SHC_NONE 0xffffffffU
+
+typedef struct shc_workgroup {
+    /* Zeroes in a stage without workgroups. */
+    uint32_t size[3];
+    /* The specialization constant that overrides each size, or SHC_NONE. */
+    uint32_t spec_id[3];
+} shc_workgroup;
+
+/* Targets other than text give only `stage` and `passes`. */
+typedef struct shc_facts {
+    shc_stage stage;
+    /* The passes that changed the module. */
+    uint32_t passes;
+    uint32_t flags;
+    /* MSL: the FPFastMathMode bits that the shader allows; SHC_NONE if the converter is too old. */
+    uint32_t fast_math;
+    shc_workgroup workgroup;
+} shc_facts;
+
+/* A specialization constant that the text takes from a preprocessor macro. */
+typedef struct shc_macro {
+    uint32_t spec_id;
+    uint8_t is_float;
+    uint8_t is_signed;
+    char name[38];
+} shc_macro;
+
+/* MSL: the indices, or SHC_NONE, that the converter chose for a resource without an entry. */
+typedef struct shc_assigned_binding {
+    uint32_t set;
+    uint32_t binding;
+    uint32_t buffer;
+    uint32_t texture;
+    uint32_t sampler;
+} shc_assigned_binding;
+
+/* MSL: the location that the converter chose for a builtin without an entry. */
+typedef struct shc_assigned_location {
+    uint32_t builtin; /* SHC_BUILTIN(...) */
+    uint32_t is_output;
+    uint32_t location;
+} shc_assigned_location;
+
 /* Every pointer stays valid until shc_result_release, whatever happens to the entry or daemon. */
 typedef struct shc_result {
     /* Text followed by a NUL, SPIR-V words, or a blob. After a failed conversion, the text written
@@ -145,6 +208,16 @@ typedef struct shc_result {
     shc_served served;
     /* Why the call failed or, on success, a note or NULL. */
     const char *message;
+
+    /* The entry point's name in the text; empty for other targets. */
+    const char *function_name;
+    shc_facts facts;
+    const shc_macro *macros;
+    size_t macro_count;
+    const shc_assigned_binding *assigned_bindings;
+    size_t assigned_binding_count;
+    const shc_assigned_location *assigned_locations;
+    size_t assigned_location_count;
 
     uintptr_t reserved[8];
     /* The library's own. */
