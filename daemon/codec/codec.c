@@ -81,6 +81,11 @@ bool codec_encode_fast(struct codec *codec, struct span plain, struct buffer *st
     return compress(codec, FAST_LEVEL, NULL, plain, stored);
 }
 
+enum codec_id codec_choose_dense(struct span plain)
+{
+    return transform_find_module(plain) ? CODEC_SPIRV : CODEC_DENSE;
+}
+
 bool codec_encode_dense(struct codec *codec, enum codec_id id,
                         const struct codec_dictionary *dictionary, struct span plain,
                         struct buffer *stored)

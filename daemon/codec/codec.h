@@ -12,6 +12,8 @@ enum codec_id {
     CODEC_SPIRV = 2  /* the SPIR-V transform and then zstd, with or without a dictionary */
 };
 
+#define CODEC_COUNT (CODEC_SPIRV + 1)
+
 enum codec_outcome {
     CODEC_OK,
     CODEC_DAMAGED,
@@ -39,7 +41,10 @@ void codec_dictionary_free(struct codec_dictionary *dictionary);
 
 /* Replaces the contents of `stored` with `plain` as CODEC_FAST. False without memory. */
 bool codec_encode_fast(struct codec *codec, struct span plain, struct buffer *stored);
-/* The same for CODEC_DENSE or CODEC_SPIRV, several times slower. `dictionary` may be NULL. */
+/* CODEC_SPIRV for what holds a module, else CODEC_DENSE. */
+enum codec_id codec_choose_dense(struct span plain);
+/* As codec_encode_fast, for CODEC_DENSE or CODEC_SPIRV, several times slower. `dictionary` may be
+ * NULL. */
 bool codec_encode_dense(struct codec *codec, enum codec_id id,
                         const struct codec_dictionary *dictionary, struct span plain,
                         struct buffer *stored);
@@ -57,7 +62,7 @@ struct codec_samples {
 };
 
 /* Samples past this add time and little else. */
-#define CODEC_SAMPLE_BYTES ((size_t)12 << 20)
+#define CODEC_SAMPLE_BYTES ((size_t)8 << 20)
 
 /* Adds a content as the codec `id` would see it. */
 void codec_samples_add(struct codec_samples *samples, enum codec_id id, struct span plain);

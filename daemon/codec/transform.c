@@ -9,8 +9,8 @@
  *
  *   u32 size of the code, the code, the jumps
  *
- * One walk serves both directions, so that they cannot disagree. From the first word that is no
- * instruction, the bytes are copied. */
+ * One walk serves both directions, so that they cannot disagree. What comes before the module, as
+ * in a result record, and everything from the first word that is no instruction, is copied. */
 #include "daemon/codec/transform.h"
 
 #include "daemon/codec/shapes.h"
@@ -202,15 +202,18 @@ static void code_operands(struct walk *walk, uint32_t opcode, size_t at, size_t 
         give_slot(walk, subject, hash);
 }
 
-/* Returns how many words were coded. */
-static size_t code_module(struct walk *walk)
+/* `after_magic` is what transform_find_module gave. Returns how many words were coded. */
+static size_t code_module(struct walk *walk, size_t after_magic)
 {
     const size_t words = walk->size / 4;
-    if (words < HEADER_WORDS || !code_byte(&walk->code, given_word(walk, 0) == MAGIC))
+    after_magic = code_number(&walk->code, (uint32_t)after_magic);
+    if (after_magic == 0 || after_magic > words || words - after_magic < HEADER_WORDS - 1)
         return 0;
-    restore_word(walk, 0, MAGIC);
-    size_t at = 1;
-    for (; at < HEADER_WORDS; at++)
+    size_t at = 0;
+    for (; at < after_magic - 1; at++)
+        restore_word(walk, at, code_word(&walk->code, given_word(walk, at)));
+    restore_word(walk, at++, MAGIC);
+    for (; at < after_magic + HEADER_WORDS - 1; at++)
         restore_word(walk, at, code_number(&walk->jumps, given_word(walk, at)));
     while (at < words) {
         const uint32_t first = given_word(walk, at);
@@ -223,6 +226,16 @@ static size_t code_module(struct walk *walk)
         at += count;
     }
     return at;
+}
+
+size_t transform_find_module(struct span plain)
+{
+    struct reader reader = reader_of(plain);
+    for (size_t count = 1; !reader.failed; count++) {
+        if (reader_u32(&reader) == MAGIC)
+            return count;
+    }
+    return 0;
 }
 
 static struct walk *walk_new(size_t size)
@@ -248,7 +261,7 @@ bool transform_encode(struct span plain, struct buffer *out)
 
     const size_t start = out->size;
     buffer_append_u32(out, 0);
-    const size_t coded = code_module(walk) * 4;
+    const size_t coded = code_module(walk, transform_find_module(plain)) * 4;
     if (coded < plain.size)
         buffer_append(out, plain.data + coded, plain.size - coded);
     const uint32_t code_size = (uint32_t)(out->size - start - sizeof code_size);
@@ -276,7 +289,7 @@ enum codec_outcome transform_decode(struct span encoded, uint8_t *plain, size_t 
     walk->code.in = reader_of(span_of(code, code_size));
     walk->jumps.in = reader;
 
-    const size_t coded = code_module(walk) * 4;
+    const size_t coded = code_module(walk, 0) * 4;
     if (coded < size)
         reader_copy(&walk->code.in, plain + coded, size - coded);
     const bool whole = !walk->code.in.failed && !walk->jumps.in.failed &&

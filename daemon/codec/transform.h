@@ -12,6 +12,9 @@ static inline uint64_t transform_bound(size_t size)
     return (uint64_t)size * 2 + 16;
 }
 
+/* The number of words up to and including the first SPIR-V magic number, or 0 without one. */
+size_t transform_find_module(struct span plain);
+
 /* Appends to `out`. False without memory. */
 bool transform_encode(struct span plain, struct buffer *out);
 /* Fills exactly `size` bytes, in linear time on any input. */

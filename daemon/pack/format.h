@@ -52,13 +52,11 @@ struct pack_entry_row {
     uint8_t pinned;
 };
 
-#define PACK_CODECS (CODEC_SPIRV + 1)
-
 struct pack_trailer {
     uint32_t content_count;
     uint32_t entry_count;
     /* By codec, the CODEC_FAST content that is its dictionary. CODEC_FAST itself has none. */
-    uint32_t dictionaries[PACK_CODECS];
+    uint32_t dictionaries[CODEC_COUNT];
     uint32_t reserved;
     shc_hash checksum; /* from the first row up to here */
     char magic[8];

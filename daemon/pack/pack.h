@@ -54,7 +54,7 @@ struct pack {
     struct pack_content_row *contents; /* owns the entries too */
     const struct pack_entry_row *entries;
     uint64_t *offsets;
-    struct codec_dictionary *dictionaries[PACK_CODECS];
+    struct codec_dictionary *dictionaries[CODEC_COUNT];
 };
 
 /* Reads from a copy of the descriptor or, if that is -1, from a new reference to `memory`. Checks
@@ -62,7 +62,9 @@ struct pack {
 struct pack *pack_open(int file, struct bytes *memory, struct error *error);
 void pack_close(struct pack *pack);
 
-/* Reads and checks the content with this number, from 1. */
+/* Contents are numbered from 1. A check finds all accidental damage, and is far quicker than a
+ * read, which also decodes. */
+bool pack_check_content(const struct pack *pack, uint32_t number, struct error *error);
 struct bytes *pack_read_content(const struct pack *pack, struct codec *codec, uint32_t number,
                                 struct error *error);
 

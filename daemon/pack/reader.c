@@ -116,7 +116,7 @@ static bool locate_contents(struct pack *pack, uint64_t end, struct error *error
     uint64_t offset = sizeof(struct pack_header);
     for (uint32_t i = 0; i < pack->trailer.content_count; i++) {
         const struct pack_content_row *row = &pack->contents[i];
-        if (row->codec >= PACK_CODECS || row->size > part_limits[PART_PAYLOAD] ||
+        if (row->codec >= CODEC_COUNT || row->size > part_limits[PART_PAYLOAD] ||
             row->stored_size / 2 > part_limits[PART_PAYLOAD])
             return damaged(error, "a content has an impossible codec or size");
         pack->offsets[i] = offset;
@@ -190,43 +190,61 @@ void pack_close(struct pack *pack)
     if (pack->file >= 0)
         close(pack->file);
     bytes_unref(pack->memory);
-    for (size_t id = 0; id < PACK_CODECS; id++)
+    for (size_t id = 0; id < CODEC_COUNT; id++)
         codec_dictionary_free(pack->dictionaries[id]);
     free(pack->contents);
     free(pack->offsets);
     free(pack);
 }
 
-static bool decode_content(const struct pack *pack, struct codec *codec,
-                           const struct pack_content_row *row, struct span stored,
-                           struct bytes *plain, struct error *error)
+static bool read_stored(const struct pack *pack, uint32_t number, struct buffer *stored,
+                        struct error *error)
 {
-    if (hash_span(stored).low != row->checksum)
-        return damaged(error, "a content fails its checksum");
-    const enum codec_outcome outcome = codec_decode(
-        codec, row->codec, pack->dictionaries[row->codec], stored, plain->data, plain->size);
-    if (outcome == CODEC_NO_MEMORY)
+    const struct pack_content_row *row = &pack->contents[number - 1];
+    if (!buffer_extend(stored, row->stored_size))
         return error_out_of_memory(error);
-    return (outcome == CODEC_OK && hash_equal(hash_span(bytes_span(plain)), row->hash)) ||
-           damaged(error, "a content does not decode to what its checksum says");
+    return read_at(pack, pack->offsets[number - 1], stored->data, stored->size, error) &&
+           (hash_span(buffer_span(stored)).low == row->checksum ||
+            damaged(error, "a content fails its checksum"));
+}
+
+bool pack_check_content(const struct pack *pack, uint32_t number, struct error *error)
+{
+    struct buffer stored = {0};
+    const bool ok = read_stored(pack, number, &stored, error);
+    buffer_free(&stored);
+    return ok;
+}
+
+static struct bytes *decode_content(const struct pack *pack, struct codec *codec,
+                                    const struct pack_content_row *row, struct span stored,
+                                    struct error *error)
+{
+    struct bytes *plain = bytes_new(row->size);
+    const enum codec_outcome outcome =
+        plain ? codec_decode(codec, row->codec, pack->dictionaries[row->codec], stored, plain->data,
+                             plain->size)
+              : CODEC_NO_MEMORY;
+    if (outcome == CODEC_OK && hash_equal(hash_span(bytes_span(plain)), row->hash))
+        return plain;
+    if (outcome == CODEC_NO_MEMORY)
+        error_out_of_memory(error);
+    else
+        damaged(error, "a content does not decode to what its checksum says");
+    bytes_unref(plain);
+    return NULL;
 }
 
 struct bytes *pack_read_content(const struct pack *pack, struct codec *codec, uint32_t number,
                                 struct error *error)
 {
-    const struct pack_content_row *row = &pack->contents[number - 1];
-    struct bytes *stored = bytes_new(row->stored_size);
-    struct bytes *plain = bytes_new(row->size);
-    const bool ok =
-        stored && plain
-            ? read_at(pack, pack->offsets[number - 1], stored->data, stored->size, error) &&
-                  decode_content(pack, codec, row, bytes_span(stored), plain, error)
-            : error_out_of_memory(error);
-    bytes_unref(stored);
-    if (ok)
-        return plain;
-    bytes_unref(plain);
-    return NULL;
+    struct buffer stored = {0};
+    struct bytes *plain = NULL;
+    if (read_stored(pack, number, &stored, error))
+        plain =
+            decode_content(pack, codec, &pack->contents[number - 1], buffer_span(&stored), error);
+    buffer_free(&stored);
+    return plain;
 }
 
 static bool names_are_sound(struct span names)

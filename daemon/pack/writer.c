@@ -20,7 +20,7 @@ struct pack_writer {
 
     bool trained;
     struct buffer held; /* the plain bytes of every content so far, until trained */
-    struct codec_dictionary *dictionaries[PACK_CODECS];
+    struct codec_dictionary *dictionaries[CODEC_COUNT];
     struct codec codec;
     struct buffer stored;
 };
@@ -38,7 +38,7 @@ void pack_writer_free(struct pack_writer *writer)
 {
     if (!writer)
         return;
-    for (size_t id = 0; id < PACK_CODECS; id++)
+    for (size_t id = 0; id < CODEC_COUNT; id++)
         codec_dictionary_free(writer->dictionaries[id]);
     codec_free(&writer->codec);
     buffer_free(&writer->contents);
@@ -162,8 +162,8 @@ static bool train_and_release_held(struct pack_writer *writer, struct error *err
     return ok;
 }
 
-static bool add_content(struct pack_writer *writer, enum codec_id id, struct span plain,
-                        uint32_t *number, struct error *error)
+static bool add_content(struct pack_writer *writer, struct span plain, uint32_t *number,
+                        struct error *error)
 {
     const shc_hash hash = hash_span(plain);
     if (writer->held.size + plain.size > 2 * CODEC_SAMPLE_BYTES &&
@@ -172,18 +172,10 @@ static bool add_content(struct pack_writer *writer, enum codec_id id, struct spa
     if (!reserve_number(writer))
         return error_out_of_memory(error);
     uint32_t *known = find_number(writer, hash);
-    if (!*known && !append_content(writer, id, hash, plain, known, error))
+    if (!*known && !append_content(writer, codec_choose_dense(plain), hash, plain, known, error))
         return false;
     *number = *known;
     return true;
-}
-
-static enum codec_id codec_for(const struct entry *entry, enum pack_part part)
-{
-    const bool spirv = part == PART_INPUT ? entry->recipe.language == SHC_LANGUAGE_SPIRV
-                                          : part == PART_PAYLOAD && entry->kind == ENTRY_RESULT &&
-                                                entry->target == SHC_TARGET_SPIRV;
-    return spirv ? CODEC_SPIRV : CODEC_DENSE;
 }
 
 bool pack_writer_add(struct pack_writer *writer, const struct pack_entry *entry,
@@ -203,8 +195,7 @@ bool pack_writer_add(struct pack_writer *writer, const struct pack_entry *entry,
     };
     for (enum pack_part part = 0; part < PART_COUNT; part++) {
         const struct bytes *content = *pack_entry_part(&source, part);
-        if (content && !add_content(writer, codec_for(&source.entry, part), bytes_span(content),
-                                    &row.parts[part], error))
+        if (content && !add_content(writer, bytes_span(content), &row.parts[part], error))
             return false;
     }
     buffer_append(&writer->entries, &row, sizeof row);

@@ -55,6 +55,14 @@ START_TEST(the_transform_is_exact_for_any_bytes)
     for (size_t size = 0; size <= real.size; size++)
         assert_reversible(span_of(real.data, size));
     assert_reversible(span_of(real.data + 1, real.size - 1));
+    struct buffer record = {0};
+    buffer_append_sized(&record, span_of("before", 6));
+    buffer_append_sized(&record, buffer_span(&real));
+    ck_assert_int_eq(codec_choose_dense(buffer_span(&record)), CODEC_SPIRV);
+    for (; record.size; record.size--)
+        assert_reversible(buffer_span(&record));
+    buffer_free(&record);
+
     uint64_t seed = 1;
     for (uint32_t round = 0; round < 2000; round++) {
         struct buffer module = random_module(round, round % 2 * round);
@@ -188,7 +196,6 @@ Suite *test_suite(void)
     tcase_add_test(group, the_transform_is_exact_for_any_bytes);
     tcase_add_test(group, the_transform_is_frozen);
     tcase_add_test(group, damaged_data_never_decodes_out_of_bounds);
-    tcase_add_loop_test(group, a_dictionary_shrinks_what_it_has_not_seen, CODEC_DENSE,
-                        CODEC_SPIRV + 1);
+    tcase_add_loop_test(group, a_dictionary_shrinks_what_it_has_not_seen, CODEC_DENSE, CODEC_COUNT);
     return suite;
 }

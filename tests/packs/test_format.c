@@ -12,7 +12,7 @@ static const char version_1[] =
     /* content 1 */
     "28b52ffd200421000074657874"
     /* content 2 */
-    "28b52ffd200631000002000000696e"
+    "28b52ffd2009490000050000000103022307"
     /* content 3 */
     "28b52ffd200319000061736b"
     /* content 4 */
@@ -20,7 +20,7 @@ static const char version_1[] =
     /* row of content 1 */
     "c5c7aa8756528026394e22f9ff4ea6c514646174368256f5040000000d0000000100000000000000"
     /* row of content 2 */
-    "a6f9de568a8d06488a6e1c9e1daa2569f897d71c337f4c60020000000f0000000200000000000000"
+    "f0a7a82ab0512f4a5531f0826549300997268385a2bc636b04000000120000000200000000000000"
     /* row of content 3 */
     "d2a00622b211d1b218bd57443327024fc4d017f7ddc5725b030000000c0000000100000000000000"
     /* row of content 4 */
@@ -29,7 +29,7 @@ static const char version_1[] =
     "01000000000000000200000000000000030000000000000004000000000000000100000002000000"
     "03000000000000000000000004000000dc050000070000000000000001010501"
     /* trailer */
-    "040000000100000000000000000000000000000000000000a19d937843c1bae177a7fae155ba3274"
+    "0400000001000000000000000000000000000000000000005067eee435ba12c9aa27ccb7a6748e51"
     "53484350454e440a";
 
 static struct bytes *fixed_pack(void)
@@ -49,8 +49,8 @@ static struct pack_entry fixed_entry(void)
                   .identity = {3, 4},
                   .payload = bytes_copy(span_of("text", 4)),
                   .cost_us = 1500,
-                  .recipe = {.input_hash = hash_bytes("in", 2),
-                             .input = bytes_copy(span_of("in", 2)),
+                  .recipe = {.input_hash = hash_bytes("\3\2#\7", 4),
+                             .input = bytes_copy(span_of("\3\2#\7", 4)),
                              .request = bytes_copy(span_of("ask", 3))},
                   .target = SHC_TARGET_GLSL,
                   .stage = SHC_STAGE_FRAGMENT},
