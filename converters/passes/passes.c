@@ -12,7 +12,11 @@ struct pass {
 
 /* In the order in which they run. */
 static const struct pass passes[] = {
+    {SHC_PASS_RETAIN_GEOMETRY_OUTPUTS, "retain-geometry-outputs", retain_geometry_outputs_may_apply,
+     retain_geometry_outputs_run},
+    {SHC_PASS_COMPACT_TEMPS, "compact-temps", NULL, compact_temps_run},
     {SHC_PASS_STRIP_DEBUG, "strip-debug", NULL, strip_debug_run},
+    {SHC_PASS_OPTIMIZE, "optimize", NULL, optimize_run},
 };
 
 struct run {

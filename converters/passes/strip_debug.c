@@ -7,20 +7,9 @@
  * Other non-semantic instructions, such as debug printf, stay with the strings they need. */
 #include "converters/passes/pass.h"
 
-#include <string.h>
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static bool is_debug_set(const struct spirv_inst *inst)
 {
-    if (inst->opcode != SpvOpExtInstImport)
-        return false;
-    const char *name = spirv_string(inst, 0);
-    return starts_with(name, "NonSemantic.Shader.DebugInfo.") ||
-           starts_with(name, "OpenCL.DebugInfo.") || strcmp(name, "DebugInfo") == 0;
+    return inst->opcode == SpvOpExtInstImport && spirv_is_debug_set(spirv_string(inst, 0));
 }
 
 static bool is_debug(const struct spirv_module *module, const struct spirv_inst *inst)

@@ -78,3 +78,8 @@ void spirv_add_name(struct spirv_module *module, uint32_t id, uint32_t member, c
     const uint32_t *words = memcpy(SPIRV_NEW(module, uint32_t, count), name, strlen(name) + 1);
     annotate(module, SpvOpName, id, member, (struct spirv_words){words, count});
 }
+
+void spirv_relax(struct spirv_module *module, uint32_t id)
+{
+    spirv_decorate(module, id, SPIRV_WHOLE, SPIRV_WORDS(SpvDecorationRelaxedPrecision));
+}

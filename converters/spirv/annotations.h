@@ -42,6 +42,8 @@ struct spirv_inst *spirv_find_decoration(const struct spirv_module *module, uint
 /* `decoration` is the kind followed by its literal parameters. */
 void spirv_decorate(struct spirv_module *module, uint32_t id, uint32_t member,
                     struct spirv_words decoration);
+/* Adds RelaxedPrecision. */
+void spirv_relax(struct spirv_module *module, uint32_t id);
 /* Gives `id`, or a member of it, the same name or decoration. */
 void spirv_copy_annotation(struct spirv_module *module, const struct spirv_inst *source,
                            uint32_t id, uint32_t member);

@@ -7,8 +7,8 @@ static void find_blocks(struct spirv_module *module, struct spirv_flow *flow)
         if (!flow->end->next || flow->end->opcode == SpvOpFunction)
             spirv_fail(module, SHC_ERROR_INVALID, "function %%%u has no OpFunctionEnd",
                        flow->function->id);
-        if (flow->end->opcode == SpvOpLabel)
-            flow->end->block = flow->count++;
+        flow->count += flow->end->opcode == SpvOpLabel;
+        flow->end->block = flow->count ? flow->count - 1 : 0;
     }
     flow->blocks = SPIRV_NEW(module, struct spirv_block, flow->count);
     struct spirv_block *block = NULL;

@@ -31,7 +31,7 @@ struct spirv_flow {
     struct spirv_edges order;
 };
 
-/* Sets `block` in each label. Fails if the function has no end or a branch leaves it. */
+/* Sets `block` in each instruction. Fails if the function has no end or a branch leaves it. */
 struct spirv_flow spirv_build_flow(struct spirv_module *module, struct spirv_inst *function);
 
 /* Everything after the label, the terminator included. */

@@ -134,6 +134,17 @@ static bool is_listed(const char *name, const char *const *list)
     return *list;
 }
 
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool spirv_is_debug_set(const char *name)
+{
+    return starts_with(name, "NonSemantic.Shader.DebugInfo.") ||
+           starts_with(name, "OpenCL.DebugInfo.") || strcmp(name, "DebugInfo") == 0;
+}
+
 bool spirv_set_takes_only_ids(const char *name)
 {
     static const char *const sets[] = {"GLSL.std.450",
@@ -142,7 +153,7 @@ bool spirv_set_takes_only_ids(const char *name)
                                        "SPV_AMD_shader_explicit_vertex_parameter",
                                        "SPV_AMD_shader_trinary_minmax",
                                        NULL};
-    return is_listed(name, sets) || strncmp(name, "NonSemantic.", strlen("NonSemantic.")) == 0;
+    return is_listed(name, sets) || starts_with(name, "NonSemantic.");
 }
 
 bool spirv_is_known_set(const char *name)

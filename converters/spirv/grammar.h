@@ -107,6 +107,7 @@ enum spirv_fit spirv_classify(uint32_t opcode, const uint32_t *operands, size_t 
 
 /* Whether every operand of the named extended instruction set is an id. */
 bool spirv_set_takes_only_ids(const char *name);
+bool spirv_is_debug_set(const char *name);
 bool spirv_is_known_set(const char *name);
 bool spirv_is_known_extension(const char *name);
 

@@ -1,6 +1,9 @@
 noinst_LIBRARIES += libspirv.a
 libspirv_a_SOURCES = \
+	converters/spirv/accesses.c converters/spirv/accesses.h \
 	converters/spirv/annotations.c converters/spirv/annotations.h \
+	converters/spirv/calls.c converters/spirv/calls.h \
+	converters/spirv/dataflow.c converters/spirv/dataflow.h \
 	converters/spirv/flow.c converters/spirv/flow.h \
 	converters/spirv/grammar.c converters/spirv/grammar.h \
 	converters/spirv/load.c \

@@ -36,7 +36,14 @@ bool spirv_with_module(void (*work)(struct spirv_module *module, void *context),
         next = chunk->next;
         free(chunk);
     }
+    free(module.adopted);
     return ok;
+}
+
+void spirv_adopt(struct spirv_module *module, void *block)
+{
+    free(module->adopted);
+    module->adopted = block;
 }
 
 void spirv_unwind(struct spirv_module *module)
@@ -86,11 +93,13 @@ void *spirv_alloc(struct spirv_module *module, size_t count, size_t size)
 
 void *spirv_grow(struct spirv_module *module, void *items, size_t count, size_t size)
 {
-    const size_t least = 4;
-    if (!items)
-        return spirv_alloc(module, least, size);
-    const bool full = count >= least && (count & (count - 1)) == 0;
-    return full ? memcpy(spirv_alloc(module, 2 * count, size), items, count * size) : items;
+    /* The capacity stands just before the items. */
+    if (items && count < ((const uint64_t *)items)[-1])
+        return items;
+    const size_t capacity = MAX(2 * count, 2);
+    uint64_t *header = spirv_alloc(module, capacity + sizeof *header / size + 1, size);
+    *header = capacity;
+    return items ? memcpy(header + 1, items, count * size) : header + 1;
 }
 
 size_t spirv_string_words(const char *string)

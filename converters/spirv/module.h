@@ -38,10 +38,11 @@ struct spirv_inst {
     /* What follows the result id. Replacing an id with an id in place is fine, except for the
      * target of an annotation; any other change goes through spirv_rewrite. */
     uint32_t *operands;
-    uint8_t *roles; /* the spirv_role of each operand */
-    uint32_t type;  /* 0 if there is none, or the opcode is unknown */
-    uint32_t id;    /* likewise */
-    uint32_t block; /* of a label, once spirv_build_flow has run */
+    uint8_t *roles;    /* the spirv_role of each operand */
+    uint32_t type;     /* 0 if there is none, or the opcode is unknown */
+    uint32_t id;       /* likewise */
+    uint32_t block;    /* set by spirv_build_flow */
+    uint32_t position; /* in the module, from 1; set by spirv_find_uses */
     uint16_t opcode;
     uint16_t count;
     uint8_t section;
@@ -67,6 +68,7 @@ struct spirv_module {
     size_t interned_count;
     size_t interned_capacity;
     struct spirv_chunk *chunks;
+    void *adopted;
     char *free_space;
     size_t free_size;
     struct error *error;
@@ -84,6 +86,9 @@ _Noreturn void spirv_unwind(struct spirv_module *module);
 /* Zeroed memory that lasts as long as the module. */
 void *spirv_alloc(struct spirv_module *module, size_t count, size_t size);
 #define SPIRV_NEW(module, type, count) ((type *)spirv_alloc(module, count, sizeof(type)))
+
+/* The module frees this block from malloc, at its own end or at the next call. */
+void spirv_adopt(struct spirv_module *module, void *block);
 
 /* Makes room for one more item in an array that only this function has grown, from NULL. */
 void *spirv_grow(struct spirv_module *module, void *items, size_t count, size_t size);

@@ -11,10 +11,13 @@ struct spirv_uses spirv_find_uses(struct spirv_module *module)
 {
     /* Counted two places on, summed, then advanced while filling, `starts` ends up in place. */
     uint32_t *starts = SPIRV_NEW(module, uint32_t, module->bound + 2);
-    SPIRV_FOR_ALL (inst, module)
+    uint32_t position = 0;
+    SPIRV_FOR_ALL (inst, module) {
+        inst->position = ++position;
         for (uint32_t i = spirv_is_annotation(inst); i < inst->count; i++)
             if (is_use(module, inst, i))
                 starts[inst->operands[i] + 2]++;
+    }
     for (uint32_t id = 0; id < module->bound; id++)
         starts[id + 2] += starts[id + 1];
 

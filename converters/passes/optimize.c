@@ -1,0 +1,29 @@
+/* Runs SPIRV-Tools' performance recipe, and keeps the result unless it is known to be harmful. */
+#include "converters/passes/optimizer.h"
+#include "converters/passes/pass.h"
+#include "converters/spirv/tools.h"
+
+#include <string.h>
+
+bool optimize_run(struct pass_job *job)
+{
+    struct spirv_module *module = job->module;
+    /* SPIRV-Tools cannot parse such a module. */
+    if (module->has_unknown)
+        return false;
+    pass_will_rewrite(job);
+    size_t count;
+    const uint32_t *words = spirv_write(module, &count);
+    if (!job->plan->before_rewrite && !spirv_validate(words, count, module->error))
+        spirv_unwind(module);
+    uint32_t *input = memcpy(SPIRV_NEW(module, uint32_t, count), words, count * sizeof *words);
+    spirv_hide_source_languages(input, count);
+    const struct optimized result = optimizer_run(input, count);
+    if (!result.words)
+        spirv_fail(module, SHC_ERROR_CONVERSION, "%s", result.problem);
+    spirv_adopt(module, result.words);
+    if (result.count == count && memcmp(result.words, input, count * sizeof *input) == 0)
+        return false;
+    spirv_load(module, result.words, result.count);
+    return true;
+}
