@@ -1,1 +1,11 @@
 EXTRA_DIST += tests/cases
+
+check_LIBRARIES += libtestpasses.a
+libtestpasses_a_SOURCES = \
+	tests/passes/cross.c tests/passes/cross.h \
+	tests/passes/support.c tests/passes/support.h
+PASS_TEST_LIBS = libtestpasses.a $(DRIVER_LIBS) $(PASSES_LIBS) -lspirv-cross-c-shared $(TEST_LIBS)
+
+check_PROGRAMS += tests/passes/test_corpus
+TESTS += tests/passes/test_corpus
+tests_passes_test_corpus_LDADD = $(PASS_TEST_LIBS)

@@ -1,0 +1,123 @@
+#include "tests/passes/support.h"
+
+#include "converters/spirv/grammar.h"
+#include "converters/spirv/tools.h"
+#include "tests/driver/tools.h"
+
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct buffer load_case(const char *name)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, SOURCE_DIR "/tests/cases/%s", name);
+    return tool_compile_file(path);
+}
+
+struct buffer assemble(const char *text)
+{
+    struct buffer module = {0};
+    struct error error;
+    ck_assert_msg(spirv_assemble(span_of(text, strlen(text)), &module, &error), "%s",
+                  error.message);
+    return module;
+}
+
+struct buffer run_plan(const struct pass_plan *plan, struct span module, uint32_t *changed)
+{
+    struct pass_output output;
+    struct error error;
+    ck_assert_msg(passes_run(plan, (const uint32_t *)module.data, module.size / 4, &output, &error),
+                  "%s", error.message);
+    ck_assert(!output.changed == !output.words);
+    if (output.words) {
+        ck_assert_msg(spirv_validate(output.words, output.count, &error), "after passes %#x: %s",
+                      output.changed, error.message);
+        module = span_of(output.words, output.count * 4);
+    }
+    struct buffer result = {0};
+    buffer_append(&result, module.data, module.size);
+    ck_assert(!result.failed);
+    free(output.words);
+    if (changed)
+        *changed = output.changed;
+    return result;
+}
+
+static struct buffer run_expecting(uint32_t passes, struct span module, uint32_t expected)
+{
+    uint32_t changed;
+    const struct buffer result = run_plan(
+        &(struct pass_plan){.passes = passes, .target = SHC_TARGET_GLSL}, module, &changed);
+    ck_assert_uint_eq(changed, expected);
+    return result;
+}
+
+struct buffer run_changing(uint32_t passes, struct span module)
+{
+    return run_expecting(passes, module, passes);
+}
+
+void assert_left_alone(uint32_t passes, struct span module)
+{
+    struct buffer result = run_expecting(passes, module, 0);
+    buffer_free(&result);
+}
+
+size_t count_opcode(struct span module, uint32_t opcode)
+{
+    size_t count = 0;
+    SPIRV_FOR_RAW (at, (const uint32_t *)module.data, module.size / 4)
+        count += spirv_raw_opcode(at) == opcode;
+    return count;
+}
+
+size_t count_variables(struct span module, uint32_t storage_class)
+{
+    size_t count = 0;
+    SPIRV_FOR_RAW (at, (const uint32_t *)module.data, module.size / 4)
+        count += spirv_raw_opcode(at) == SpvOpVariable && at[3] == storage_class;
+    return count;
+}
+
+size_t count_text(struct span module, const char *text)
+{
+    struct buffer listing = {0};
+    struct error error;
+    ck_assert_msg(
+        spirv_disassemble((const uint32_t *)module.data, module.size / 4, &listing, &error), "%s",
+        error.message);
+    size_t count = 0;
+    for (const char *at = (const char *)listing.data; (at = strstr(at, text)); at++)
+        count++;
+    buffer_free(&listing);
+    return count;
+}
+
+size_t visit_corpus(const char *pattern, size_t stride,
+                    void (*visit)(const char *path, struct span module))
+{
+    const char *corpus = getenv("SHADERCACHE_CORPUS");
+    if (!corpus || !*corpus) {
+        puts("skipped: SHADERCACHE_CORPUS is not set");
+        fflush(stdout);
+        return 0;
+    }
+    const char *is_long = getenv("SHADERCACHE_TEST_LONG");
+    if (is_long && strcmp(is_long, "1") == 0)
+        stride = 1;
+    char paths[PATH_MAX];
+    snprintf(paths, sizeof paths, "%s/*/*/%s", corpus, pattern);
+    glob_t found;
+    ck_assert_msg(glob(paths, 0, NULL, &found) == 0, "nothing matches %s", paths);
+    size_t count = 0;
+    for (size_t i = 0; i < found.gl_pathc; i += stride, count++) {
+        struct buffer module = read_file(found.gl_pathv[i]);
+        visit(found.gl_pathv[i], buffer_span(&module));
+        buffer_free(&module);
+    }
+    globfree(&found);
+    return count;
+}
