@@ -5,7 +5,7 @@ ARFLAGS = cr
 AR_FLAGS = cr
 
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 $(WERROR)
-AM_CPPFLAGS = -I$(top_srcdir) -I$(top_builddir) -include config.h \
+AM_CPPFLAGS = -I$(top_srcdir) -I$(top_builddir) -I$(top_srcdir)/common -include config.h \
 	-DBINDIR='"$(bindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	$(SQLITE_CFLAGS) $(UV_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(INIH_CFLAGS) \
 	$(SPIRV_TOOLS_CFLAGS)

@@ -21,6 +21,14 @@ AM_CONDITIONAL([X86], [AS_CASE([$host_cpu], [x86_64|i?86], [true], [false])])
 AC_ARG_ENABLE([werror], AS_HELP_STRING([--enable-werror], [treat warnings as errors]))
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
+AC_ARG_WITH([platform],
+  AS_HELP_STRING([--with-platform=linux|posix], [the system calls to use (default: by host)]),
+  [], [AS_CASE([$host_os], [linux*], [with_platform=linux], [with_platform=posix])])
+AS_CASE([$with_platform], [linux], [],
+  [posix], [AC_SEARCH_LIBS([getpeereid], [bsd], [], [AC_MSG_ERROR([getpeereid is missing])])],
+  [AC_MSG_ERROR([unknown platform $with_platform])])
+AM_CONDITIONAL([PLATFORM_LINUX], [test "$with_platform" = linux])
+
 AC_ARG_ENABLE([client-only],
   AS_HELP_STRING([--enable-client-only], [build only the library, which needs no converter]))
 AM_CONDITIONAL([FULL], [test "$enable_client_only" != yes])
@@ -31,11 +39,12 @@ AM_COND_IF([FULL], [
   PKG_CHECK_MODULES([ZSTD], [libzstd])
   PKG_CHECK_MODULES([JANSSON], [jansson])
   PKG_CHECK_MODULES([INIH], [inih])
+  AM_COND_IF([PLATFORM_LINUX], [PKG_CHECK_MODULES([SECCOMP], [libseccomp])])
   PKG_CHECK_MODULES([CHECK], [check])
   PKG_CHECK_MODULES([SPIRV_TOOLS], [SPIRV-Tools])
   PKG_CHECK_VAR([SPIRV_HEADERS_DIR], [SPIRV-Headers], [includedir], [],
     [AC_MSG_ERROR([SPIRV-Headers is missing])])
 ])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile client-lib/shadercache.pc])
 AC_OUTPUT

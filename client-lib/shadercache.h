@@ -29,7 +29,8 @@ typedef enum shc_client_flag {
 } shc_client_flag;
 
 typedef struct shc_client_settings {
-    /* Names the entries that this client uses. Default: the program's name. */
+    /* Names the entries that this client uses. Default: $SHADERCACHE_APPLICATION, else the
+     * program's name. */
     const char *application;
     /* Default: $SHADERCACHE_DIR, $XDG_CACHE_HOME/shadercache, ~/.cache/shadercache. */
     const char *directory;
@@ -38,7 +39,7 @@ typedef struct shc_client_settings {
     /* The program to start. Default: $SHADERCACHE_DAEMON, else the installed shadercached. */
     const char *daemon;
     /* The longest that a call waits for a daemon that shows no sign of life. A daemon at work on
-     * the request sends one each second, and bounds the work by its own limits. Default: 5000. */
+     * the request sends four a second, and bounds the work by its own limits. Default: 5000. */
     uint32_t timeout_ms;
     /* A mask of shc_client_flag. */
     uint32_t flags;
@@ -47,7 +48,7 @@ typedef struct shc_client_settings {
 
 /* Copies the settings, which may be NULL. The first request connects, not this call. */
 shc_status shc_client_create(const shc_client_settings *settings, shc_client **client);
-/* Clears the pointer. Release the client's results and destroy its queues first. */
+/* Clears the pointer. Destroy its queues and release its claims first; other results live on. */
 void shc_client_destroy(shc_client **client);
 
 /* ---- Conversions ---- */
@@ -94,13 +95,12 @@ void shc_queue_destroy(shc_queue **queue);
 shc_status shc_queue_submit(shc_queue *queue, const shc_request *request, shc_priority priority,
                             uint64_t tag);
 /* Has the daemon convert in the background, even once the program has gone. It gives no
- * completion and borrows nothing. Source text is brought to its target only if the queue is
- * collected from after the front end has run. */
+ * completion and borrows nothing. */
 shc_status shc_queue_prefetch(shc_queue *queue, const shc_request *request);
-/* Polls readable when shc_queue_collect has work to do. It is the same for the queue's life. */
-int shc_queue_descriptor(const shc_queue *queue);
-/* Gives one completion, or SHC_MISS if none came in `wait_ms` (negative: while any is pending).
- * A daemon's silence is noticed here, so a polling caller should also call this each second. */
+/* Polls readable when shc_queue_collect has work to do. It is the same for the queue's life.
+ * Outside Linux it suits only poll and select, and a daemon's silence does not wake it. */
+int shc_queue_descriptor(shc_queue *queue);
+/* Gives one completion, or SHC_MISS if none came in `wait_ms` (negative: while any is pending). */
 shc_status shc_queue_collect(shc_queue *queue, int32_t wait_ms, shc_completion *completion);
 /* Forgets the uncollected requests with this tag; SHC_MISS if there are none. */
 shc_status shc_queue_cancel(shc_queue *queue, uint64_t tag);

@@ -1,13 +1,27 @@
 pkginclude_HEADERS += common/shadercache-lists.h common/shadercache-options.h \
 	common/shadercache-types.h
 
+if PLATFORM_LINUX
+PLATFORM_SOURCE = common/platform/linux.c
+else
+PLATFORM_SOURCE = common/platform/posix.c
+endif
+
 # Needs only libc: it is linked into the client library.
 noinst_LTLIBRARIES += libcommon.la
 libcommon_la_SOURCES = \
+	common/blob_name.h \
 	common/bounds.h \
 	common/buffer.c common/buffer.h \
+	common/chain.h \
+	common/clock.h \
 	common/error.c common/error.h \
+	common/frame.c common/frame.h \
 	common/hash.c common/hash.h \
+	common/hot_table.h \
+	common/location.c common/location.h \
+	common/platform/platform.h $(PLATFORM_SOURCE) \
+	common/protocol.h \
 	common/util.h
 
 if X86

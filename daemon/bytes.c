@@ -8,7 +8,7 @@ struct bytes *bytes_new(size_t size)
 {
     struct bytes *bytes = size <= SIZE_MAX - HEADER_SIZE ? malloc(HEADER_SIZE + size) : NULL;
     if (bytes)
-        *bytes = (struct bytes){(uint8_t *)bytes + HEADER_SIZE, size, 1, NULL};
+        *bytes = (struct bytes){(uint8_t *)bytes + HEADER_SIZE, size, 1, NULL, false};
     return bytes;
 }
 
@@ -24,8 +24,19 @@ struct bytes *bytes_slice(struct bytes *whole, struct span part)
 {
     struct bytes *slice = malloc(sizeof *slice);
     if (slice)
-        *slice = (struct bytes){(uint8_t *)part.data, part.size, 1, bytes_ref(whole)};
+        *slice = (struct bytes){(uint8_t *)part.data, part.size, 1, bytes_ref(whole), false};
     return slice;
+}
+
+struct bytes *bytes_adopt(uint8_t *data, size_t size)
+{
+    struct bytes *bytes = bytes_new(0);
+    if (bytes) {
+        bytes->data = data;
+        bytes->size = size;
+        bytes->adopted = true;
+    }
+    return bytes;
 }
 
 struct bytes *bytes_ref(struct bytes *bytes)
@@ -39,6 +50,8 @@ void bytes_unref(struct bytes *bytes)
 {
     while (bytes && atomic_fetch_sub_explicit(&bytes->references, 1, memory_order_acq_rel) == 1) {
         struct bytes *whole = bytes->whole;
+        if (bytes->adopted)
+            free(bytes->data);
         free(bytes);
         bytes = whole;
     }

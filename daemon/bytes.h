@@ -11,12 +11,15 @@ struct bytes {
     size_t size;
     atomic_uint references;
     struct bytes *whole; /* what a slice keeps alive */
+    bool adopted;        /* `data` is an allocation of its own */
 };
 
 /* These return NULL when memory runs out. */
 struct bytes *bytes_new(size_t size);
 struct bytes *bytes_copy(struct span content);
 struct bytes *bytes_slice(struct bytes *whole, struct span part);
+/* Takes over what malloc returned, unless it fails. */
+struct bytes *bytes_adopt(uint8_t *data, size_t size);
 
 /* These accept NULL. */
 struct bytes *bytes_ref(struct bytes *bytes);

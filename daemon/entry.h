@@ -1,15 +1,8 @@
 #ifndef DAEMON_ENTRY_H
 #define DAEMON_ENTRY_H
 
-#include "common/shadercache-types.h"
+#include "common/hot_table.h"
 #include "daemon/bytes.h"
-
-/* The values are stored. */
-enum entry_kind {
-    ENTRY_SUMMARY = 0,
-    ENTRY_RESULT = 1,
-    ENTRY_BLOB = 2
-};
 
 /* What it takes to do a conversion again. */
 struct recipe {

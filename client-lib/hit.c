@@ -1,0 +1,174 @@
+#include "client-lib/hit.h"
+
+#include "client-lib/link.h"
+#include "client-lib/result.h"
+#include "client-lib/view.h"
+#include "common/chain.h"
+#include "common/request/summary.h"
+
+enum sighting {
+    SIGHTING_FOUND,
+    SIGHTING_ABSENT,
+    SIGHTING_NEEDS_VIEW,
+    SIGHTING_NEEDS_SEGMENT
+};
+
+struct place {
+    struct mapping *mapping;
+    struct hot_record record;
+    struct span payload;
+    uint32_t serial;
+};
+
+/* Trusts no offset or size, as the memory may be damaged. */
+static inline enum sighting find_record(const struct view *view, enum entry_kind kind, shc_hash key,
+                                        struct place *place)
+{
+    struct hot_probe probe = hot_probe_start(view->index, key);
+    for (uint64_t slot; (slot = hot_probe_next(view->index, key, &probe));) {
+        place->serial = hot_slot_serial(slot);
+        place->mapping = atomic_load(&view->segments[place->serial % HOT_MAX_SEGMENTS]);
+        if (!place->mapping || place->mapping->serial != place->serial)
+            return SIGHTING_NEEDS_SEGMENT;
+        const size_t offset = hot_slot_offset(slot);
+        const size_t room = place->mapping->size - sizeof place->record;
+        if (offset > room)
+            continue;
+        const uint8_t *start = (const uint8_t *)place->mapping->base + offset;
+        __builtin_prefetch(start + 64);
+        __builtin_prefetch(start + 128);
+        memcpy(&place->record, start, sizeof place->record);
+        if (hash_equal(place->record.key, key) && place->record.kind == kind &&
+            place->record.size <= room - offset) {
+            place->payload = span_of(start + sizeof place->record, place->record.size);
+            return SIGHTING_FOUND;
+        }
+    }
+    return SIGHTING_ABSENT;
+}
+
+/* A malformed request counts as absent: the daemon says what is wrong with it. */
+static enum sighting find_conversion(const struct view *view, const shc_request *request,
+                                     shc_hash input, struct place *place, shc_result *result)
+{
+    struct key_basis basis = {.identity = view->index->identity, .input = input};
+    if (language_has_summary(request->language)) {
+        const shc_hash key = summary_key(basis.identity, input, request->language);
+        const enum sighting sighting = find_record(view, ENTRY_SUMMARY, key, place);
+        if (sighting != SIGHTING_FOUND)
+            return sighting;
+        basis.summary = place->payload;
+    }
+    const enum verdict verdict = summary_verdict(basis.summary);
+    if (chain_needs_verdict(request) && verdict == VERDICT_NONE)
+        return SIGHTING_ABSENT;
+
+    struct normalized normalized;
+    struct error ignored;
+    enum sighting sighting = SIGHTING_ABSENT;
+    if (request_normalize(request, &basis, &normalized, &ignored))
+        sighting = find_record(view, ENTRY_RESULT, normalized.key, place);
+    if (sighting == SIGHTING_FOUND &&
+        !result_take_record(result, place->payload, request, &normalized, verdict))
+        sighting = SIGHTING_ABSENT;
+    normalized_free(&normalized);
+    return sighting;
+}
+
+static void note_hit(struct hit_log *log, uint32_t lane, const struct hot_record *record)
+{
+    const uint32_t ticket = record->ticket % HOT_MAX_RECORDS;
+    atomic_uint_least32_t *word = &log->tickets[ticket / 32];
+    const uint32_t bit = 1U << ticket % 32;
+    /* Reading first leaves the line shared between threads that hit the same entries. */
+    if (!(atomic_load_explicit(word, memory_order_relaxed) & bit))
+        atomic_fetch_or_explicit(word, bit, memory_order_relaxed);
+    atomic_fetch_add_explicit(&log->lanes[lane].saved_us, record->cost_us, memory_order_relaxed);
+    atomic_fetch_add_explicit(&log->lanes[lane].hits, 1, memory_order_release);
+}
+
+static enum sighting look(shc_client *client, const shc_request *request, shc_hash hash,
+                          struct place *place, shc_result *result)
+{
+    const uint32_t lane = reader_enter();
+    const struct view *view = atomic_load(&client->view);
+    enum sighting sighting = SIGHTING_NEEDS_VIEW;
+    if (view && view_is_alive(view) && view_is_tidy(view))
+        sighting = request ? find_conversion(view, request, hash, place, result)
+                           : find_record(view, ENTRY_BLOB, hash, place);
+    if (sighting == SIGHTING_FOUND) {
+        if (!request)
+            result_take_blob(result, place->payload);
+        result->key = place->record.key;
+        result->served = SHC_SERVED_MEMORY;
+        atomic_uint *pin = &place->mapping->pins[lane].count;
+        atomic_fetch_add_explicit(pin, 1, memory_order_relaxed);
+        result->owner[OWNER_PIN] = pin;
+        note_hit(view->log, lane, &place->record);
+    }
+    reader_leave(lane);
+    return sighting;
+}
+
+/* SHC_MISS means that this daemon shares no memory with us. */
+static shc_status renew_view(shc_client *client, struct error *error)
+{
+    library_lock();
+    struct view *view = atomic_load(&client->view);
+    const bool is_alive = view && view_is_alive(view);
+    if (is_alive)
+        view_tidy(view);
+    else if (view)
+        links_forget_daemon(client);
+    const bool has_asked = client->view_link != NULL;
+    reclaim_sweep();
+    library_unlock();
+    if (has_asked)
+        return is_alive ? SHC_OK : SHC_MISS;
+    struct link *link = link_open(client, LINK_WITH_VIEW, error);
+    if (!link)
+        return error->status;
+    link_give_back(link);
+    return SHC_OK;
+}
+
+static shc_status fetch_segment(shc_client *client, uint32_t serial, struct error *error)
+{
+    struct message message = {.type = MESSAGE_SEGMENT, .parts = {span_of(&serial, sizeof serial)}};
+    struct frame reply = {0};
+    struct link *link = link_exchange(client, &message, 0, &reply, error);
+    if (!link)
+        return error->status;
+    link_give_back(link);
+    const bool has_segment = reply.header.type == MESSAGE_DONE && reply.descriptor_count == 1;
+    if (has_segment) {
+        library_lock();
+        view_add_segment(client, serial, reply.descriptors[0]);
+        reclaim_sweep();
+        library_unlock();
+    }
+    frame_clear(&reply);
+    return has_segment ? SHC_OK : SHC_MISS;
+}
+
+shc_status hit_find(shc_client *client, const shc_request *request, shc_hash hash,
+                    shc_result *result, struct error *error)
+{
+    if (client->flags & SHC_CLIENT_NO_SHARED_MEMORY)
+        return SHC_MISS;
+    /* Enough for a new view, the summary's segment, the result's, and a retirement between. */
+    for (int attempt = 0; attempt < 6; attempt++) {
+        struct place place;
+        const enum sighting sighting = look(client, request, hash, &place, result);
+        if (sighting == SIGHTING_FOUND)
+            return SHC_OK;
+        if (sighting == SIGHTING_ABSENT)
+            break;
+        const shc_status status = sighting == SIGHTING_NEEDS_VIEW
+                                      ? renew_view(client, error)
+                                      : fetch_segment(client, place.serial, error);
+        if (status != SHC_OK)
+            return status;
+    }
+    return SHC_MISS;
+}

@@ -1,0 +1,82 @@
+#include "client-lib/input.h"
+
+#include "common/hash.h"
+#include "common/request/encoding.h"
+
+#include <stdlib.h>
+
+struct shc_module {
+    struct input input;
+    uint8_t bytes[];
+};
+
+static bool check_input(const void *code, size_t size, struct error *error)
+{
+    if (!code || !size)
+        return error_set(error, SHC_ERROR_INVALID, "the input is empty");
+    return size <= LIMIT_INPUT_BYTES ||
+           error_set(error, SHC_ERROR_LIMIT,
+                     "the input has %zu bytes; the limit is %u MiB (max_input_size)", size,
+                     LIMIT_INPUT_BYTES / MIB);
+}
+
+shc_status shc_module_create(const void *code, size_t size, shc_module **created)
+{
+    struct error error;
+    if (!created)
+        return SHC_ERROR_INVALID;
+    *created = NULL;
+    if (!check_input(code, size, &error))
+        return error.status;
+    shc_module *module = malloc(sizeof *module + size);
+    if (!module)
+        return SHC_ERROR_NO_MEMORY;
+    memcpy(module->bytes, code, size);
+    module->input = (struct input){span_of(module->bytes, size), hash_bytes(module->bytes, size)};
+    *created = module;
+    return SHC_OK;
+}
+
+void shc_module_destroy(shc_module **module)
+{
+    if (module) {
+        free(*module);
+        *module = NULL;
+    }
+}
+
+bool input_of_request(const shc_request *request, struct input *input, struct error *error)
+{
+    if (request->module) {
+        *input = request->module->input;
+        return true;
+    }
+    if (!check_input(request->code, request->size, error))
+        return false;
+    input->bytes = span_of(request->code, request->size);
+    input->hash = hash_span(input->bytes);
+    return true;
+}
+
+bool convert_message(const shc_request *request, const struct input *input, uint32_t flags,
+                     shc_priority priority, struct buffer *storage, struct message *message,
+                     struct error *error)
+{
+    struct convert_head head = {.input_hash = input->hash, .flags = flags, .priority = priority};
+    if (input->bytes.size <= INLINE_INPUT_BYTES)
+        head.flags |= CONVERT_HAS_INPUT;
+    buffer_extend(storage, sizeof head);
+    if (!request_encode(request, storage, error))
+        return false;
+    if (storage->failed)
+        return error_out_of_memory(error);
+    if (storage->size > LIMIT_REQUEST_BYTES)
+        return error_set(error, SHC_ERROR_LIMIT, "the request is larger than the limit of %u MiB",
+                         LIMIT_REQUEST_BYTES / MIB);
+    head.request_size = (uint32_t)(storage->size - sizeof head);
+    memcpy(storage->data, &head, sizeof head);
+    *message = (struct message){.type = MESSAGE_CONVERT, .parts = {buffer_span(storage)}};
+    if (head.flags & CONVERT_HAS_INPUT)
+        message->parts[1] = input->bytes;
+    return true;
+}

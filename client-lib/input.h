@@ -1,0 +1,26 @@
+/* A request's input, and the message that carries both to the daemon. */
+#ifndef CLIENT_LIB_INPUT_H
+#define CLIENT_LIB_INPUT_H
+
+#include "client-lib/shadercache.h"
+#include "common/frame.h"
+
+struct input {
+    struct span bytes;
+    shc_hash hash;
+};
+
+bool input_of_request(const shc_request *request, struct input *input, struct error *error);
+
+static inline struct input input_of_result(const shc_result *module)
+{
+    return (struct input){span_of(module->code, module->size), module->code_hash};
+}
+
+/* The message borrows `input` and `storage`, which the caller frees. A small input is always sent,
+ * a large one only under CONVERT_HAS_INPUT. */
+bool convert_message(const shc_request *request, const struct input *input, uint32_t flags,
+                     shc_priority priority, struct buffer *storage, struct message *message,
+                     struct error *error);
+
+#endif
