@@ -5,7 +5,7 @@ ARFLAGS = cr
 AR_FLAGS = cr
 
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 $(WERROR)
-AM_CPPFLAGS = -I$(top_srcdir) -I$(top_builddir) -I$(top_srcdir)/common -include config.h \
+AM_CPPFLAGS = -I$(top_srcdir) -I$(top_builddir) -iquote $(top_srcdir)/common -include config.h \
 	-DBINDIR='"$(bindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	$(SQLITE_CFLAGS) $(UV_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(INIH_CFLAGS) \
 	$(SPIRV_TOOLS_CFLAGS)
@@ -23,7 +23,7 @@ pkglib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 noinst_LIBRARIES =
 check_LIBRARIES =
-pkginclude_HEADERS =
+include_HEADERS =
 dist_man_MANS =
 TESTS =
 BUILT_SOURCES =

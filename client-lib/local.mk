@@ -1,4 +1,4 @@
-pkginclude_HEADERS += client-lib/shadercache.h
+include_HEADERS += client-lib/shadercache.h
 pkgconfig_DATA = client-lib/shadercache.pc
 EXTRA_DIST += client-lib/shadercache.map
 

@@ -1,4 +1,4 @@
-pkginclude_HEADERS += common/shadercache-lists.h common/shadercache-options.h \
+include_HEADERS += common/shadercache-lists.h common/shadercache-options.h \
 	common/shadercache-types.h
 
 if PLATFORM_LINUX

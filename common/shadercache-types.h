@@ -221,7 +221,7 @@ typedef struct shc_result {
 
     uintptr_t reserved[8];
     /* The library's own. */
-    void *owner[2];
+    void *owner[3];
 } shc_result;
 
 #endif
