@@ -6,6 +6,8 @@
 #include "client-lib/client.h"
 #include "common/frame.h"
 
+#include <sys/types.h>
+
 struct link {
     shc_client *client;
     int socket; /* -1 in a forked child */

@@ -22,6 +22,7 @@ libcommon_la_SOURCES = \
 	common/location.c common/location.h \
 	common/platform/platform.h $(PLATFORM_SOURCE) \
 	common/protocol.h \
+	common/units.c common/units.h \
 	common/util.h
 
 if X86

@@ -90,9 +90,11 @@ struct job_head {
     uint32_t unused;
 };
 
-/* A worker's socket, and how it tells that a job passed the memory limit. */
+/* A worker's socket, and how it tells that a job passed the memory limit, or that the system had less
+ * than that to give. */
 #define WORKER_SOCKET 0
 #define WORKER_EXIT_MEMORY_LIMIT 100
+#define WORKER_EXIT_NO_MEMORY 101
 
 /* How `shadercached --detach` tells that another daemon has the folder. */
 #define DAEMON_EXIT_LOCKED 75

@@ -10,6 +10,7 @@
 #include <sys/queue.h>
 
 struct daemon;
+struct frame;
 struct session;
 
 /* Lives until admin_reply or admin_fail, one of which a command must call, now or later. */
@@ -24,10 +25,12 @@ struct admin_call {
 
     struct session *session;
     uint32_t id;
+    size_t weight;
     LIST_ENTRY(admin_call) link;
 };
 
-void admin_dispatch(struct admin_call *call);
+void admin_start(struct session *session, struct frame *frame);
+void admin_abandon(struct session *session);
 
 void admin_progress(struct admin_call *call, uint64_t done, uint64_t total);
 /* Takes over `answer`, where NULL means that memory ran out. `data` may be NULL. */

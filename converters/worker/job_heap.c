@@ -1,0 +1,325 @@
+#include "converters/worker/job_heap.h"
+
+#include "common/protocol.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define SANITIZED
+#endif
+#endif
+#if defined(SANITIZED) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+
+/* A sanitizer brings its own malloc, so only the limit is kept. */
+int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t),
+                                              void (*)(const volatile void *));
+size_t __sanitizer_get_allocated_size(const volatile void *block);
+
+static int64_t room;
+
+static void on_malloc(const volatile void *block, size_t size)
+{
+    (void)block;
+    room -= (int64_t)size;
+    if (room < 0)
+        _exit(WORKER_EXIT_MEMORY_LIMIT);
+}
+
+static void on_free(const volatile void *block)
+{
+    room += block ? (int64_t)__sanitizer_get_allocated_size(block) : 0;
+}
+
+bool job_heap_open(uint64_t limit)
+{
+    room = (int64_t)limit;
+    return __sanitizer_install_malloc_and_free_hooks(on_malloc, on_free);
+}
+
+void job_heap_begin(void)
+{
+}
+
+void job_heap_discard(void)
+{
+}
+
+void job_heap_suspend(void)
+{
+}
+
+void job_heap_resume(void)
+{
+}
+
+#else
+
+#define EXPORTED __attribute__((visibility("default")))
+
+/* A block is a word that holds its size class, and then 16-byte-aligned data. Classes go up by 16
+ * bytes to SMALL_LIMIT, and then by quarters of each power of two. */
+#define HEADER 8U
+#define SMALL_SHIFT 10U
+#define SMALL_LIMIT (1U << SMALL_SHIFT)
+#define SMALL_CLASSES (SMALL_LIMIT / 16)
+#define CLASS_COUNT (SMALL_CLASSES + 4 * 54 + 1)
+#define HUGE_PAGE (2 * MIB)
+/* This much stays resident between jobs. */
+#define KEPT_BYTES (16 * MIB)
+#define LASTING_BYTES (512 * MIB)
+/* Indexes in a damaged module send stray writes up to gigabytes past a block; they land here. */
+#define MOAT_BYTES (SIZE_MAX / 4 < UINT64_C(1) << 40 ? 0 : (size_t)(UINT64_C(1) << 40))
+
+struct free_block {
+    struct free_block *next;
+};
+
+struct heap {
+    uint8_t *top;
+    uint8_t *committed;
+    uint8_t *base;
+    uint8_t *end;
+    struct free_block *free_blocks[CLASS_COUNT];
+};
+
+static struct heap lasting;
+static struct heap job;
+static struct heap *current = &lasting;
+static unsigned suspensions = 1;
+
+static uint8_t *reserve(size_t size)
+{
+    uint8_t *start = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return start == MAP_FAILED ? NULL : start;
+}
+
+/* Takes less than was asked for where the address space is capped. */
+static bool heap_open(struct heap *heap, size_t size, size_t moat)
+{
+    uint8_t *start = reserve(size + HUGE_PAGE + moat);
+    while (!start && !(start = reserve(size + HUGE_PAGE)) && size > KEPT_BYTES)
+        size /= 2;
+    if (!start)
+        return false;
+    heap->base = heap->committed = start + (HUGE_PAGE - (uintptr_t)start % HUGE_PAGE);
+    heap->top = heap->base + HEADER;
+    heap->end = heap->base + size;
+    return true;
+}
+
+static size_t class_size(size_t class)
+{
+    if (class <= SMALL_CLASSES)
+        return class * 16;
+    const size_t step = class - SMALL_CLASSES - 1;
+    return (5 + step % 4) << (SMALL_SHIFT - 2 + step / 4);
+}
+
+static size_t class_for(size_t size)
+{
+    if (__builtin_expect(size <= SMALL_LIMIT - HEADER, 1))
+        return (size + HEADER + 15) / 16;
+    if (size > SIZE_MAX / 4)
+        _exit(WORKER_EXIT_MEMORY_LIMIT);
+    const uint64_t last = size + HEADER - 1;
+    const size_t shift = (size_t)(63 - __builtin_clzll(last));
+    return SMALL_CLASSES + 1 + (shift - SMALL_SHIFT) * 4 + (size_t)(last >> (shift - 2) & 3);
+}
+
+static __attribute__((noinline)) void commit(struct heap *heap, size_t size)
+{
+    if (!heap->base && !heap_open(heap, LASTING_BYTES, 0))
+        _exit(WORKER_EXIT_NO_MEMORY);
+    if (size > (size_t)(heap->end - heap->top))
+        _exit(WORKER_EXIT_MEMORY_LIMIT);
+    const size_t needed = ALIGN_UP((size_t)(heap->top - heap->base) + size, HUGE_PAGE);
+    uint8_t *committed = MIN(heap->base + needed, heap->end);
+    if (mprotect(heap->base, (size_t)(committed - heap->base), PROT_READ | PROT_WRITE) != 0)
+        _exit(WORKER_EXIT_NO_MEMORY);
+    heap->committed = committed;
+}
+
+static size_t *header_of(void *data)
+{
+    return (size_t *)((uint8_t *)data - HEADER);
+}
+
+static uint8_t *carve(struct heap *heap, size_t size)
+{
+    if (__builtin_expect((intptr_t)size > heap->committed - heap->top, 0))
+        commit(heap, size);
+    heap->top += size;
+    return heap->top - size;
+}
+
+static inline void *allocate(size_t size)
+{
+    struct heap *heap = current;
+    const size_t class = class_for(size);
+    struct free_block *block = heap->free_blocks[class];
+    if (block) {
+        heap->free_blocks[class] = block->next;
+        return block;
+    }
+    void *data = carve(heap, class_size(class)) + HEADER;
+    *header_of(data) = class;
+    return data;
+}
+
+static struct heap *heap_of(const void *data)
+{
+    return (uintptr_t)data - (uintptr_t)job.base < (size_t)(job.end - job.base) ? &job : &lasting;
+}
+
+/* A damaged header must not turn into a write outside the heap. */
+static size_t class_of(void *data)
+{
+    const size_t class = *header_of(data);
+    if (class >= CLASS_COUNT)
+        abort();
+    return class;
+}
+
+EXPORTED void *malloc(size_t size)
+{
+    return allocate(size);
+}
+
+EXPORTED void free(void *data)
+{
+    if (!data)
+        return;
+    struct free_block *block = data;
+    struct free_block **list = &heap_of(data)->free_blocks[class_of(data)];
+    block->next = *list;
+    *list = block;
+}
+
+EXPORTED void *calloc(size_t count, size_t item_size)
+{
+    size_t size;
+    if (__builtin_mul_overflow(count, item_size, &size))
+        _exit(WORKER_EXIT_MEMORY_LIMIT);
+    return memset(allocate(size), 0, size);
+}
+
+EXPORTED size_t malloc_usable_size(void *data)
+{
+    return data ? class_size(class_of(data)) - HEADER : 0;
+}
+
+EXPORTED void *realloc(void *data, size_t size)
+{
+    const size_t capacity = malloc_usable_size(data);
+    if (!data)
+        return allocate(size);
+    if (size <= capacity)
+        return data;
+    /* What outlives jobs must go on doing so. */
+    struct heap *const previous = current;
+    current = heap_of(data);
+    void *grown = memcpy(allocate(size), data, capacity);
+    current = previous;
+    free(data);
+    return grown;
+}
+
+EXPORTED void *aligned_alloc(size_t alignment, size_t size)
+{
+    if (alignment <= 16)
+        return allocate(size);
+    const size_t class = class_for(size);
+    uint8_t *data = carve(current, class_size(class) + alignment) + HEADER;
+    data += -(uintptr_t)data % alignment;
+    *header_of(data) = class;
+    return data;
+}
+
+EXPORTED void *memalign(size_t alignment, size_t size)
+{
+    return aligned_alloc(alignment, size);
+}
+
+EXPORTED int posix_memalign(void **data, size_t alignment, size_t size)
+{
+    *data = aligned_alloc(alignment, size);
+    return 0;
+}
+
+bool job_heap_open(uint64_t limit)
+{
+    if (!heap_open(&job, (size_t)MIN(limit, MIN(SIZE_MAX / 2, UINT64_C(1) << 40)), MOAT_BYTES))
+        return false;
+#ifdef MADV_HUGEPAGE
+    madvise(job.base, (size_t)(job.end - job.base), MADV_HUGEPAGE);
+#endif
+    return true;
+}
+
+void job_heap_suspend(void)
+{
+    suspensions++;
+    current = &lasting;
+}
+
+void job_heap_resume(void)
+{
+    if (--suspensions == 0)
+        current = &job;
+}
+
+void job_heap_begin(void)
+{
+    job_heap_resume();
+}
+
+void job_heap_discard(void)
+{
+    job_heap_suspend();
+    if (job.top > job.base + KEPT_BYTES)
+        madvise(job.base + KEPT_BYTES, (size_t)(job.committed - job.base) - KEPT_BYTES,
+                MADV_DONTNEED);
+    job.top = job.base + HEADER;
+    memset(job.free_blocks, 0, sizeof job.free_blocks);
+}
+
+/* The C++ ABI's hooks around a function-local static's first use. The worker has one thread, and
+ * never runs destructors at exit, whose list would otherwise be allocated in a job's heap. */
+int __cxa_guard_acquire(const uint8_t *guard);
+void __cxa_guard_release(uint8_t *guard);
+void __cxa_guard_abort(const uint8_t *guard);
+int __cxa_atexit(void (*destructor)(void *), void *object, void *library);
+
+EXPORTED int __cxa_guard_acquire(const uint8_t *guard)
+{
+    if (!*guard)
+        job_heap_suspend();
+    return !*guard;
+}
+
+EXPORTED void __cxa_guard_release(uint8_t *guard)
+{
+    *guard = 1;
+    job_heap_resume();
+}
+
+EXPORTED void __cxa_guard_abort(const uint8_t *guard)
+{
+    (void)guard;
+    job_heap_resume();
+}
+
+EXPORTED int __cxa_atexit(void (*destructor)(void *), void *object, void *library)
+{
+    (void)destructor;
+    (void)object;
+    (void)library;
+    return 0;
+}
+
+#endif

@@ -1,0 +1,19 @@
+/* The worker's malloc. What a job allocates comes from a heap that is thrown away whole when the
+ * job ends, so no damage that one input does to it can reach the next. It also enforces the memory
+ * limit, by ending the process with a status that says so. */
+#ifndef CONVERTERS_WORKER_JOB_HEAP_H
+#define CONVERTERS_WORKER_JOB_HEAP_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+bool job_heap_open(uint64_t limit);
+void job_heap_begin(void);
+void job_heap_discard(void);
+
+/* Between these, which nest, allocations outlive the job. C++'s function-local statics are
+ * initialized this way; a library that fills other global tables on first use needs it by hand. */
+void job_heap_suspend(void);
+void job_heap_resume(void);
+
+#endif

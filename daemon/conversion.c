@@ -1,0 +1,146 @@
+#include "daemon/conversion.h"
+
+#include "common/chain.h"
+#include "common/request/encoding.h"
+#include "common/request/result.h"
+#include "daemon/daemon.h"
+#include "daemon/query.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct conversion {
+    struct query query;
+    struct session *session;
+    uint32_t id;
+    bool is_prefetch;
+    size_t weight;
+    uint64_t started_ns;
+    LIST_ENTRY(conversion) link;
+};
+
+static void on_done(struct query *query, const struct outcome *outcome);
+
+/* Takes over the references in `draft`. */
+static void begin(const struct conversion *draft)
+{
+    struct session *session = draft->session;
+    const struct recipe *recipe = &draft->query.recipe;
+    struct conversion *conversion = recipe->request ? malloc(sizeof *conversion) : NULL;
+    if (!conversion) {
+        bytes_unref(recipe->input);
+        bytes_unref(recipe->request);
+        session_reply_no_memory(session, draft->id);
+        return;
+    }
+    *conversion = *draft;
+    conversion->weight = recipe->request->size + bytes_span(recipe->input).size;
+    conversion->query.daemon = session->daemon;
+    conversion->query.share = session->share;
+    conversion->query.application = session->application->name;
+    conversion->query.done = on_done;
+    LIST_INSERT_HEAD(&session->conversions, conversion, link);
+    session_hold(session, conversion->weight);
+    query_start(&conversion->query);
+}
+
+/* Nobody waits for a prefetch, so the daemon takes the second step that the library would. */
+static void chain_prefetch(const struct conversion *first, struct bytes *record)
+{
+    struct decoded_request decoded;
+    struct buffer encoded = {0};
+    struct error ignored;
+    shc_result module = {0};
+    if (request_decode(bytes_span(first->query.recipe.request), &decoded, &ignored) &&
+        chain_has_second_step(&decoded.request) && result_read(bytes_span(record), &module)) {
+        const shc_request request = chain_second_step(&decoded.request);
+        struct conversion second = {.query.priority = first->query.priority,
+                                    .query.recipe.input_hash = module.code_hash,
+                                    .session = first->session,
+                                    .id = first->id,
+                                    .is_prefetch = true};
+        if (request_encode(&request, &encoded, &ignored) && !encoded.failed) {
+            second.query.recipe.input = bytes_copy(span_of(module.code, module.size));
+            second.query.recipe.request = bytes_copy(buffer_span(&encoded));
+            begin(&second);
+        }
+    }
+    buffer_free(&encoded);
+    decoded_request_free(&decoded);
+}
+
+static void on_done(struct query *query, const struct outcome *outcome)
+{
+    struct conversion *conversion = CONTAINER_OF(query, struct conversion, query);
+    LIST_REMOVE(conversion, link);
+    if (!conversion->is_prefetch)
+        session_answer(conversion->session, conversion->id, outcome, conversion->started_ns);
+    else if (outcome->kind == OUTCOME_FOUND && query->recipe.language != SHC_LANGUAGE_SPIRV)
+        chain_prefetch(conversion, outcome->payload);
+    bytes_unref(query->recipe.input);
+    bytes_unref(query->recipe.request);
+    session_release(conversion->session, conversion->weight);
+    free(conversion);
+}
+
+static bool check_input(const struct daemon *daemon, struct span input, shc_hash claimed,
+                        struct error *error)
+{
+    if (input.size > daemon->settings.max_input_size)
+        return error_set(error, SHC_ERROR_LIMIT,
+                         "the input has %zu bytes; the limit is %" PRIu64 " (max_input_size)",
+                         input.size, daemon->settings.max_input_size);
+    return hash_equal(hash_span(input), claimed) ||
+           error_set(error, SHC_ERROR_INVALID, "the input does not have the hash sent with it");
+}
+
+void conversion_start(struct session *session, struct frame *frame)
+{
+    struct conversion draft = {.session = session, .id = frame->header.id, .started_ns = uv_hrtime()};
+    struct reader reader = frame_reader(frame);
+    struct convert_head head;
+    reader_copy(&reader, &head, sizeof head);
+    const struct span request = span_of(reader_take(&reader, head.request_size), head.request_size);
+    if (reader.failed || request.size % 4 || request.size > LIMIT_REQUEST_BYTES ||
+        head.priority > SHC_PRIORITY_BACKGROUND) {
+        session_reply_malformed(session, frame);
+        return;
+    }
+    draft.is_prefetch = head.flags & CONVERT_PREFETCH;
+    if (session->channel.is_deaf && !draft.is_prefetch)
+        return;
+    const bool has_input = head.flags & CONVERT_HAS_INPUT;
+    struct error error;
+    if (has_input && !check_input(session->daemon, reader.rest, head.input_hash, &error)) {
+        channel_send_failure(&session->channel, draft.id, &error, NULL);
+        return;
+    }
+    struct bytes *payload = frame_take_payload(frame);
+    struct recipe *recipe = &draft.query.recipe;
+    recipe->input_hash = head.input_hash;
+    if (payload && (!has_input || (recipe->input = bytes_slice(payload, reader.rest))))
+        recipe->request = bytes_slice(payload, request);
+    bytes_unref(payload);
+    draft.query.priority = (shc_priority)head.priority;
+    draft.query.is_lookup = head.flags & CONVERT_LOOKUP_ONLY;
+    begin(&draft);
+}
+
+static void cancel_matching(struct session *session, const uint32_t *id)
+{
+    for (struct conversion *at = LIST_FIRST(&session->conversions), *next; at; at = next) {
+        next = LIST_NEXT(at, link);
+        if (!at->is_prefetch && (!id || at->id == *id))
+            query_cancel(&at->query);
+    }
+}
+
+void conversion_cancel(struct session *session, struct frame *frame)
+{
+    cancel_matching(session, &frame->header.id);
+}
+
+void conversions_abandon(struct session *session)
+{
+    cancel_matching(session, NULL);
+}

@@ -1,0 +1,52 @@
+/* One client's connection: the handshake, and each message passed to its handler. */
+#ifndef DAEMON_SESSION_H
+#define DAEMON_SESSION_H
+
+#include "daemon/channel.h"
+#include "daemon/hit_drain.h"
+#include "daemon/outcome.h"
+
+struct admin_call;
+struct blob_call;
+struct conversion;
+struct share;
+
+struct session {
+    struct channel channel;
+    struct daemon *daemon;
+    struct application *application; /* NULL until the handshake */
+    struct share *share;
+    struct hit_drain drain;
+    LIST_HEAD(, conversion) conversions;
+    LIST_HEAD(, admin_call) admin_calls;
+    struct blob_call *blob_call; /* waiting, or holding a claim */
+    size_t outstanding;
+    size_t outstanding_bytes;
+    bool wants_prefetch;
+    bool awaits_store;
+    bool is_closed; /* it lives on until nothing is outstanding */
+    TAILQ_ENTRY(session) link;
+};
+
+/* Takes over the socket. */
+void session_begin(struct daemon *daemon, int socket);
+void session_end(struct session *session);
+void session_tick(struct session *session);
+bool session_is_busy(const struct session *session);
+/* Reads ahead what the application used before, once. It is put off until the first answer from
+ * disk, which should not queue behind it, or the next tick. */
+void session_prefetch(struct session *session);
+
+/* A request that is answered later holds its session, with the memory that it takes up. Too much
+ * outstanding pauses the reading of that client alone. */
+void session_hold(struct session *session, size_t bytes);
+void session_release(struct session *session, size_t bytes);
+
+void session_reply(struct session *session, enum message_type type, uint32_t id);
+/* Sends a result, a blob, a miss or a failure, and counts it. */
+void session_answer(struct session *session, uint32_t id, const struct outcome *outcome,
+                    uint64_t started_ns);
+void session_reply_malformed(struct session *session, const struct frame *frame);
+void session_reply_no_memory(struct session *session, uint32_t id);
+
+#endif
