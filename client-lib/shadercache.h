@@ -72,14 +72,6 @@ void shc_result_release(shc_result *result);
 /* One thread at a time may use a queue. In a forked child it can only be destroyed. */
 typedef struct shc_queue shc_queue;
 
-/* Clients take turns within a priority, and no priority is shut out for long. */
-typedef enum shc_priority {
-    SHC_PRIORITY_NORMAL = 0,
-    /* As a blocking call. */
-    SHC_PRIORITY_URGENT = 1,
-    SHC_PRIORITY_BACKGROUND = 2
-} shc_priority;
-
 typedef struct shc_completion {
     uint64_t tag;
     shc_status status;

@@ -57,6 +57,14 @@ typedef enum shc_validation {
     SHC_VALIDATE_FULL = 1
 } shc_validation;
 
+/* Clients take turns within a priority, and no priority is shut out for long. */
+typedef enum shc_priority {
+    SHC_PRIORITY_NORMAL = 0,
+    /* As a blocking call. */
+    SHC_PRIORITY_URGENT = 1,
+    SHC_PRIORITY_BACKGROUND = 2
+} shc_priority;
+
 /* Bits of a pass mask. */
 typedef enum shc_pass {
     SHC_PASS_SPECIALIZE = 1 << 0,

@@ -1,1 +1,2 @@
 libdaemon_a_SOURCES += daemon/admin/admin.h
+libdaemon_a_SOURCES += daemon/admin/admin.c daemon/admin/stats.c
