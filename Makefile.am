@@ -35,7 +35,7 @@ include common/request/local.mk
 include client-lib/local.mk
 if FULL
 include converters/local.mk
-include converters/worker/local.mk
+#include converters/worker/local.mk
 include converters/spirv/local.mk
 include converters/passes/local.mk
 include daemon/local.mk

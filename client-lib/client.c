@@ -28,7 +28,7 @@ void library_unlock(void)
 static void after_fork_in_child(void)
 {
     shc_client *client;
-    LIST_FOREACH(client, &clients, sibling)
+    LIST_FOREACH (client, &clients, sibling)
         links_disown(client);
     reclaim_forget_readers();
     library_unlock();

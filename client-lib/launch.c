@@ -81,8 +81,8 @@ static bool read_report(int report, int64_t until_ms, char *line, size_t capacit
     }
 }
 
-static bool await_launch(pid_t child, int report, int64_t until_ms,
-                                const struct location *location, struct error *error)
+static bool await_launch(pid_t child, int report, int64_t until_ms, const struct location *location,
+                         struct error *error)
 {
     char complaint[sizeof error->message];
     const bool in_time = read_report(report, until_ms, complaint, sizeof complaint);
@@ -92,7 +92,7 @@ static bool await_launch(pid_t child, int report, int64_t until_ms,
     /* A host that reaps its own children leaves the status 0, and connecting decides. */
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
-    if (!in_time) 
+    if (!in_time)
         return error_set(error, SHC_ERROR_TIMEOUT, "the daemon did not start in time");
     const bool is_locked = WIFEXITED(status) && WEXITSTATUS(status) == DAEMON_EXIT_LOCKED;
     if (is_locked)
@@ -104,12 +104,13 @@ static bool await_launch(pid_t child, int report, int64_t until_ms,
     return status == 0 || is_locked;
 }
 
-bool launch_daemon(const shc_client *client, const struct location *location,
-                          int64_t until_ms, struct error *error)
+bool launch_daemon(const shc_client *client, const struct location *location, int64_t until_ms,
+                   struct error *error)
 {
     const char *program = client->daemon;
     if (!program)
-        program = access(BINDIR "/shadercached", X_OK) == 0 ? BINDIR "/shadercached" : "shadercached";
+        program =
+            access(BINDIR "/shadercached", X_OK) == 0 ? BINDIR "/shadercached" : "shadercached";
     char *arguments[7] = {(char *)program, "--detach"};
     size_t count = 2;
     if (location->directory[0]) {
@@ -122,7 +123,7 @@ bool launch_daemon(const shc_client *client, const struct location *location,
     }
 
     int report[2];
-    if (!platform_socket_pair(report)) 
+    if (!platform_socket_pair(report))
         return error_set_errno(error, SHC_ERROR_NO_DAEMON, "cannot start the daemon");
     pid_t child = 0;
     const int failure = spawn(program, arguments, report[1], &child);

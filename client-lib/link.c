@@ -112,7 +112,7 @@ void links_disown(shc_client *client)
 {
     discard_links(client, false);
     struct link *link;
-    LIST_FOREACH(link, &client->links, sibling) {
+    LIST_FOREACH (link, &client->links, sibling) {
         if (link->socket >= 0)
             close(link->socket);
         link->socket = -1;
@@ -227,7 +227,7 @@ void link_give_back(struct link *link)
     library_lock();
     size_t idle = 0;
     const struct link *other;
-    LIST_FOREACH(other, &link->client->links, sibling)
+    LIST_FOREACH (other, &link->client->links, sibling)
         idle += !other->in_use;
     link->in_use = false;
     if (link->socket < 0 || (idle >= MAX_IDLE_LINKS && link != link->client->view_link))

@@ -17,8 +17,8 @@ struct mapping *mapping_open(int descriptor, size_t least_size, enum sharing sha
     if (!mapping)
         return NULL;
     const int access = sharing == SHARE_WRITABLE ? PROT_READ | PROT_WRITE : PROT_READ;
-    *mapping = (struct mapping){.base = mmap(NULL, size, access, MAP_SHARED, descriptor, 0),
-                                .size = size};
+    *mapping =
+        (struct mapping){.base = mmap(NULL, size, access, MAP_SHARED, descriptor, 0), .size = size};
     if (mapping->base != MAP_FAILED)
         return mapping;
     free(mapping);

@@ -141,8 +141,8 @@ bool failure_read(const struct frame *frame, shc_status *status, const char **te
     struct reader reader = frame_reader(frame);
     const uint32_t code = reader_u32(&reader);
     /* A newer peer's status must still read as a failure. */
-    *status = code > SHC_MISS && code <= SHC_ERROR_STORAGE ? (shc_status)code
-                                                           : SHC_ERROR_UNSUPPORTED;
+    *status =
+        code > SHC_MISS && code <= SHC_ERROR_STORAGE ? (shc_status)code : SHC_ERROR_UNSUPPORTED;
     *text = (const char *)reader_sized(&reader).data;
     *partial = reader.rest;
     return !reader.failed;

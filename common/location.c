@@ -140,7 +140,8 @@ bool location_prepare(const char *directory, const char *socket, bool create,
     if (!location_guess(directory, socket, location, error) ||
         !prepare_directory(location, create, error))
         return false;
-    /* Every name of a folder must lead to one socket, and only its real name is the same for all. */
+    /* Every name of a folder must lead to one socket, and only its real name is the same for all.
+     */
     char real[PATH_MAX];
     if (location->directory_is_usable && realpath(location->directory, real))
         memcpy(location->directory, real, strlen(real) + 1);

@@ -23,7 +23,7 @@ enum message_type {
     MESSAGE_BLOB_CLAIM = 7, /* the same; after MISS the connection holds the claim */
     MESSAGE_BLOB_YIELD = 8, /* gives up the connection's claim; no reply */
     MESSAGE_BLOB_PUT = 9,   /* a blob_name_encode name, data → DONE */
-    MESSAGE_ADMIN = 10,     /* sized JSON, data, perhaps a descriptor → PROGRESS..., DONE likewise */
+    MESSAGE_ADMIN = 10, /* sized JSON, data, perhaps a descriptor → PROGRESS..., DONE likewise */
 
     /* Replies. */
     MESSAGE_WELCOME = 64, /* struct welcome; the index and a hit log if the tables agree */
@@ -90,8 +90,8 @@ struct job_head {
     uint32_t unused;
 };
 
-/* A worker's socket, and how it tells that a job passed the memory limit, or that the system had less
- * than that to give. */
+/* A worker's socket, and how it tells that a job passed the memory limit, or that the system had
+ * less than that to give. */
 #define WORKER_SOCKET 0
 #define WORKER_EXIT_MEMORY_LIMIT 100
 #define WORKER_EXIT_NO_MEMORY 101

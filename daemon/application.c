@@ -18,7 +18,7 @@ static bool is_utf8(const char *text)
 static struct application *find_named(const struct applications *applications, const char *name)
 {
     struct application *application;
-    LIST_FOREACH(application, &applications->all, link)
+    LIST_FOREACH (application, &applications->all, link)
         if (strcmp(application->name, name) == 0)
             break;
     return application;

@@ -68,7 +68,7 @@ static void answer(struct blob_call *call, struct bytes *data, shc_served served
 static struct blob_call *find_call(const struct blobs *blobs, shc_hash key, enum blob_state state)
 {
     struct blob_call *call;
-    TAILQ_FOREACH(call, &blobs->calls, link)
+    TAILQ_FOREACH (call, &blobs->calls, link)
         if (call->state == state && hash_equal(call->lookup.key, key))
             break;
     return call;

@@ -63,7 +63,8 @@ static bool is_unchanged(struct program_file *file)
     if (stat(file->path, &now) != 0)
         return false;
     if (now.st_ino == file->status.st_ino && now.st_size == file->status.st_size &&
-        now.st_ctime == file->status.st_ctime && now.st_ctim.tv_nsec == file->status.st_ctim.tv_nsec)
+        now.st_ctime == file->status.st_ctime &&
+        now.st_ctim.tv_nsec == file->status.st_ctim.tv_nsec)
         return true;
     shc_hash hash;
     if (!hash_file(file->path, &now, &hash) || !hash_equal(hash, file->hash))

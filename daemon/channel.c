@@ -103,7 +103,8 @@ static void on_poll(uv_poll_t *poll, int status, int events)
 bool channel_open(struct channel *channel, uv_loop_t *loop, int socket,
                   const struct channel_events *events, size_t max_frame_size)
 {
-    *channel = (struct channel){.events = events, .socket = socket, .max_frame_size = max_frame_size};
+    *channel =
+        (struct channel){.events = events, .socket = socket, .max_frame_size = max_frame_size};
     STAILQ_INIT(&channel->outgoing);
     if (uv_poll_init(loop, &channel->poll, socket) != 0)
         return false;

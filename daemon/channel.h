@@ -42,7 +42,8 @@ void channel_close(struct channel *channel);
 void channel_read(struct channel *channel);
 void channel_pause(struct channel *channel, bool is_paused);
 
-/* The payload is `head`, which is copied if it must wait, and then the bodies, which may be NULL. */
+/* The payload is `head`, which is copied if it must wait, and then the bodies, which may be NULL.
+ */
 void channel_send(struct channel *channel, enum message_type type, uint32_t id, struct span head,
                   struct bytes *body, struct bytes *second_body);
 void channel_send_failure(struct channel *channel, uint32_t id, const struct error *error,

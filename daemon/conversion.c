@@ -96,7 +96,8 @@ static bool check_input(const struct daemon *daemon, struct span input, shc_hash
 
 void conversion_start(struct session *session, struct frame *frame)
 {
-    struct conversion draft = {.session = session, .id = frame->header.id, .started_ns = uv_hrtime()};
+    struct conversion draft = {
+        .session = session, .id = frame->header.id, .started_ns = uv_hrtime()};
     struct reader reader = frame_reader(frame);
     struct convert_head head;
     reader_copy(&reader, &head, sizeof head);

@@ -13,7 +13,8 @@ static void on_evicted(struct daemon *daemon, shc_hash key)
 
 static void on_prefetched(struct daemon *daemon, const struct entry *entry)
 {
-    const bool may_be_stale = entry->kind == ENTRY_BLOB && blobs_may_have_put(&daemon->blobs, entry->key);
+    const bool may_be_stale =
+        entry->kind == ENTRY_BLOB && blobs_may_have_put(&daemon->blobs, entry->key);
     if (!may_be_stale && !hot_find(&daemon->hot, entry->kind, entry->key))
         hot_publish(&daemon->hot, entry);
 }
@@ -35,7 +36,7 @@ static void on_stopping_tick(uv_timer_t *timer)
         pool_close(&daemon->pool);
     }
     if (daemon->phase == PHASE_CLOSING && !daemon->holds && !daemon->listener.outstanding &&
- LIST_EMPTY(&daemon->pool.workers))
+        LIST_EMPTY(&daemon->pool.workers))
         uv_stop(&daemon->loop);
 }
 

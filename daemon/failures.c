@@ -32,8 +32,8 @@ void failures_remember(struct failures *failures, shc_hash key, const struct out
     forget(place);
     *place = malloc(sizeof **place);
     if (*place)
-        **place =
-            (struct failure){key, now_ms + REMEMBER_MS, bytes_ref(outcome->payload), *outcome->error};
+        **place = (struct failure){key, now_ms + REMEMBER_MS, bytes_ref(outcome->payload),
+                                   *outcome->error};
 }
 
 bool failures_recall(const struct failures *failures, shc_hash key, uint64_t now_ms,

@@ -137,16 +137,16 @@ static void hand_to_workers(struct flight *flight)
         return;
     }
     flight->is_with_workers = true;
-    flight->job = (struct job){
-        .type = flight->kind == FLIGHT_VERDICT ? MESSAGE_JOB_VALIDATE : MESSAGE_JOB_CONVERT,
-        .input = flight->entry.recipe.input,
-        .request = flight->entry.recipe.request,
-        .verdict = summary_verdict(bytes_span(flight->entry.summary)),
-        .share = first->share,
-        .priority = first->priority,
-        .done = on_job_done};
+    flight->job = (struct job){.type = flight->kind == FLIGHT_VERDICT ? MESSAGE_JOB_VALIDATE
+                                                                      : MESSAGE_JOB_CONVERT,
+                               .input = flight->entry.recipe.input,
+                               .request = flight->entry.recipe.request,
+                               .verdict = summary_verdict(bytes_span(flight->entry.summary)),
+                               .share = first->share,
+                               .priority = first->priority,
+                               .done = on_job_done};
     const struct query *query;
-    LIST_FOREACH(query, &flight->waiters, fellow)
+    LIST_FOREACH (query, &flight->waiters, fellow)
         if (job_would_gain(&flight->job, query->share, query->priority)) {
             flight->job.share = query->share;
             flight->job.priority = query->priority;
@@ -197,7 +197,7 @@ void flight_join(struct query *query, enum flight_kind kind, shc_hash key)
     struct daemon *daemon = query->daemon;
     const size_t bucket = key.low % ARRAY_SIZE(daemon->flights.buckets);
     struct flight *flight;
-    LIST_FOREACH(flight, &daemon->flights.buckets[bucket], neighbour)
+    LIST_FOREACH (flight, &daemon->flights.buckets[bucket], neighbour)
         if (flight->kind == kind && hash_equal(flight->entry.key, key))
             break;
     const bool is_new = !flight;

@@ -39,7 +39,8 @@ static void note_tickets(struct hit_log *log, struct daemon *daemon, const char 
     size_t count = 0;
     const uint64_t issued = MIN(daemon->hot.next_ticket, HOT_MAX_RECORDS);
     for (uint32_t word = 0; word < (issued + 31) / 32; word++) {
-        uint32_t bits = atomic_load(&log->tickets[word]) ? atomic_exchange(&log->tickets[word], 0) : 0;
+        uint32_t bits =
+            atomic_load(&log->tickets[word]) ? atomic_exchange(&log->tickets[word], 0) : 0;
         for (; bits; bits &= bits - 1) {
             const uint32_t ticket = word * 32 + (uint32_t)__builtin_ctz(bits);
             const struct hot_record *record = hot_find_ticket(&daemon->hot, ticket);

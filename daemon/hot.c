@@ -162,7 +162,8 @@ static struct hot_segment *add_segment(struct hot *hot, size_t size)
         retire(hot, segment);
     while (hot->bytes + size > hot->max_bytes)
         retire(hot, TAILQ_FIRST(&hot->oldest_first));
-    *segment = (struct hot_segment){.size = size, .serial = serial, .first_ticket = hot->next_ticket};
+    *segment =
+        (struct hot_segment){.size = size, .serial = serial, .first_ticket = hot->next_ticket};
     segment->base = platform_share(size, SHARE_READ_ONLY, &segment->descriptor);
     if (!segment->base)
         return NULL;

@@ -1,4 +1,5 @@
-/* Writes the table that common/hot_table.h describes. The oldest segment makes room for the newest. */
+/* Writes the table that common/hot_table.h describes. The oldest segment makes room for the newest.
+ */
 #ifndef DAEMON_HOT_H
 #define DAEMON_HOT_H
 

@@ -13,7 +13,7 @@
 static void make_room(struct listener *listener)
 {
     struct session *victim;
-    TAILQ_FOREACH(victim, &listener->sessions, link)
+    TAILQ_FOREACH (victim, &listener->sessions, link)
         if (!session_is_busy(victim))
             break;
     session_end(victim ? victim : TAILQ_FIRST(&listener->sessions));
@@ -83,6 +83,6 @@ void listener_tick(struct listener *listener)
 void listener_drain_hits(struct listener *listener)
 {
     struct session *session;
-    TAILQ_FOREACH(session, &listener->sessions, link)
+    TAILQ_FOREACH (session, &listener->sessions, link)
         hit_drain_run(&session->drain, listener->daemon, session->application);
 }

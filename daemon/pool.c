@@ -27,7 +27,7 @@ static struct job *take_next(struct pool *pool)
     const uint64_t now_ms = uv_now(&pool->daemon->loop);
     size_t brisk = 0;
     const struct worker *worker;
-    LIST_FOREACH(worker, &pool->workers, link)
+    LIST_FOREACH (worker, &pool->workers, link)
         brisk += worker->job && now_ms - worker->since_ms < SLOW_MS;
     const bool has_room = brisk < pool->size && pool->running < pool->size + MAX_EXTRA_WORKERS;
     return has_room ? schedule_take(&pool->schedule, true) : NULL;
@@ -38,7 +38,7 @@ static struct worker *find_idle(const struct pool *pool)
 {
     struct worker *best = NULL;
     struct worker *worker;
-    LIST_FOREACH(worker, &pool->workers, link)
+    LIST_FOREACH (worker, &pool->workers, link)
         if (worker_is_idle(worker) && (!best || worker->since_ms > best->since_ms))
             best = worker;
     return best;
@@ -91,7 +91,7 @@ void pool_close(struct pool *pool)
     for (struct job *job; (job = schedule_take(&pool->schedule, false));)
         fail_closed(job);
     struct worker *worker;
-    LIST_FOREACH(worker, &pool->workers, link)
+    LIST_FOREACH (worker, &pool->workers, link)
         worker_kill(worker);
 }
 
@@ -99,7 +99,7 @@ void pool_tick(struct pool *pool)
 {
     const uint64_t now_ms = uv_now(&pool->daemon->loop);
     struct worker *worker;
-    LIST_FOREACH(worker, &pool->workers, link)
+    LIST_FOREACH (worker, &pool->workers, link)
         if (worker->job ? now_ms >= worker->give_up_ms : now_ms - worker->since_ms >= IDLE_MS)
             worker_kill(worker);
 }

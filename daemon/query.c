@@ -137,7 +137,8 @@ static void make_key(struct query *query, const shc_request *request)
     } else if (chain_needs_verdict(request) && summary_verdict(basis.summary) == VERDICT_NONE) {
         flight_join(query, FLIGHT_VERDICT, key_of_summary(query));
     } else {
-        query->target = request->language == SHC_LANGUAGE_SPIRV ? request->target : SHC_TARGET_SPIRV;
+        query->target =
+            request->language == SHC_LANGUAGE_SPIRV ? request->target : SHC_TARGET_SPIRV;
         query->stage = normalized.stage;
         seek_result(query, normalized.key, normalized.request);
     }

@@ -29,7 +29,8 @@ static bool refuse_taken(struct residence *residence, const char *path, struct e
     return error_set(error, SHC_ERROR_NO_DAEMON, "%s is locked by another daemon", path);
 }
 
-/* The lock says that no daemon of ours has the path, but it may name something else of the user's. */
+/* The lock says that no daemon of ours has the path, but it may name something else of the user's.
+ */
 static bool remove_stale_socket(const struct sockaddr_un *address, struct error *error)
 {
     struct stat status;
@@ -67,7 +68,8 @@ static bool start_listening(struct residence *residence, struct error *error)
     return true;
 }
 
-/* The library reads no config file, so it finds a socket named there by a link at the usual place. */
+/* The library reads no config file, so it finds a socket named there by a link at the usual place.
+ */
 static void leave_signpost(const struct residence *residence, const char *directory)
 {
     struct location usual;

@@ -155,14 +155,10 @@ void session_prefetch(struct session *session)
 static void on_frame(struct channel *channel, struct frame *frame)
 {
     static void (*const handlers[])(struct session *, struct frame *) = {
-        [MESSAGE_STOP] = handle_stop,
-        [MESSAGE_CONVERT] = conversion_start,
-        [MESSAGE_CANCEL] = conversion_cancel,
-        [MESSAGE_SEGMENT] = handle_segment,
-        [MESSAGE_BLOB_GET] = blobs_get,
-        [MESSAGE_BLOB_CLAIM] = blobs_get,
-        [MESSAGE_BLOB_YIELD] = blobs_yield,
-        [MESSAGE_BLOB_PUT] = blobs_put,
+        [MESSAGE_STOP] = handle_stop,         [MESSAGE_CONVERT] = conversion_start,
+        [MESSAGE_CANCEL] = conversion_cancel, [MESSAGE_SEGMENT] = handle_segment,
+        [MESSAGE_BLOB_GET] = blobs_get,       [MESSAGE_BLOB_CLAIM] = blobs_get,
+        [MESSAGE_BLOB_YIELD] = blobs_yield,   [MESSAGE_BLOB_PUT] = blobs_put,
         [MESSAGE_ADMIN] = admin_start,
     };
     struct session *session = CONTAINER_OF(channel, struct session, channel);

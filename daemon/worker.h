@@ -1,4 +1,5 @@
-/* The daemon's side of one worker process. Nothing that a worker says is trusted to be well formed. */
+/* The daemon's side of one worker process. Nothing that a worker says is trusted to be well formed.
+ */
 #ifndef DAEMON_WORKER_H
 #define DAEMON_WORKER_H
 

@@ -2,5 +2,10 @@ AM_CPPFLAGS += $(CHECK_CFLAGS) -DSOURCE_DIR='"$(abs_top_srcdir)"' \
 	-DBUILD_DIR='"$(abs_top_builddir)"'
 
 check_LIBRARIES += libtestsupport.a
-libtestsupport_a_SOURCES = tests/support/suite.c tests/support/suite.h
+libtestsupport_a_SOURCES = \
+	tests/driver/tools.c tests/driver/tools.h \
+	tests/support/cache.c tests/support/cache.h \
+	tests/support/suite.c tests/support/suite.h
 TEST_LIBS = libtestsupport.a libcommon.la $(CHECK_LIBS)
+# For tests that use tests/support/cache.h.
+CACHE_TEST_LIBS = libtestsupport.a libclient.la $(JANSSON_LIBS) $(CHECK_LIBS)

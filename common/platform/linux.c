@@ -147,13 +147,13 @@ void platform_close_descriptors_from(int lowest)
 bool platform_confine(void)
 {
     static const int allowed[] = {
-        SCMP_SYS(recvmsg),        SCMP_SYS(sendmsg),      SCMP_SYS(write),
-        SCMP_SYS(close),          SCMP_SYS(mmap),         SCMP_SYS(mmap2),
-        SCMP_SYS(munmap),         SCMP_SYS(mprotect),     SCMP_SYS(madvise),
-        SCMP_SYS(brk),            SCMP_SYS(futex),        SCMP_SYS(setitimer),
-        SCMP_SYS(clock_gettime),  SCMP_SYS(getpid),       SCMP_SYS(clock_gettime64),
-        SCMP_SYS(gettid),         SCMP_SYS(rt_sigreturn), SCMP_SYS(rt_sigprocmask),
-        SCMP_SYS(sigaltstack),    SCMP_SYS(exit_group),   SCMP_SYS(restart_syscall),
+        SCMP_SYS(recvmsg),       SCMP_SYS(sendmsg),      SCMP_SYS(write),
+        SCMP_SYS(close),         SCMP_SYS(mmap),         SCMP_SYS(mmap2),
+        SCMP_SYS(munmap),        SCMP_SYS(mprotect),     SCMP_SYS(madvise),
+        SCMP_SYS(brk),           SCMP_SYS(futex),        SCMP_SYS(setitimer),
+        SCMP_SYS(clock_gettime), SCMP_SYS(getpid),       SCMP_SYS(clock_gettime64),
+        SCMP_SYS(gettid),        SCMP_SYS(rt_sigreturn), SCMP_SYS(rt_sigprocmask),
+        SCMP_SYS(sigaltstack),   SCMP_SYS(exit_group),   SCMP_SYS(restart_syscall),
         SCMP_SYS(sched_yield),
     };
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0)

@@ -35,7 +35,8 @@ static bool do_job(const struct frame *frame, struct result_head *head, struct b
                                ? convert_validate(reader.rest, &verdict, error)
                                : convert_run(reader.rest, request, verdict, out, error);
     head->verdict = verdict;
-    head->cost_us = (uint32_t)MIN((clock_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns) / 1000, UINT32_MAX);
+    head->cost_us =
+        (uint32_t)MIN((clock_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns) / 1000, UINT32_MAX);
     if (out->size <= LIMIT_RESULT_BYTES)
         return succeeded;
     out->size = 0;
@@ -73,9 +74,9 @@ int main(int argc, char **argv)
     }
     platform_close_descriptors_from(STDERR_FILENO + 1);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    bool is_serving = job_heap_open(strtoull(argv[1], NULL, 10)) && platform_confine() &&
-                      message_send(WORKER_SOCKET, &(struct message){.type = MESSAGE_DONE}) ==
-                          TRANSFER_DONE;
+    bool is_serving =
+        job_heap_open(strtoull(argv[1], NULL, 10)) && platform_confine() &&
+        message_send(WORKER_SOCKET, &(struct message){.type = MESSAGE_DONE}) == TRANSFER_DONE;
     while (is_serving) {
         job_heap_begin();
         is_serving = serve_job();

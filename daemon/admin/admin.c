@@ -102,14 +102,15 @@ void admin_start(struct session *session, struct frame *frame)
         session_reply_no_memory(session, frame->header.id);
         return;
     }
-    *call = (struct admin_call){.daemon = session->daemon,
-                                .arguments = json_loadb((const char *)text.data, text.size, 0, NULL),
-                                .data = data,
-                                .file = frame->descriptor_count ? frame->descriptors[0] : -1,
-                                .session = session,
-                                .id = frame->header.id,
-                                /* Few descriptors may be outstanding, so each weighs a lot. */
-                                .weight = frame->descriptor_count ? 64 * MIB : frame->header.size};
+    *call =
+        (struct admin_call){.daemon = session->daemon,
+                            .arguments = json_loadb((const char *)text.data, text.size, 0, NULL),
+                            .data = data,
+                            .file = frame->descriptor_count ? frame->descriptors[0] : -1,
+                            .session = session,
+                            .id = frame->header.id,
+                            /* Few descriptors may be outstanding, so each weighs a lot. */
+                            .weight = frame->descriptor_count ? 64 * MIB : frame->header.size};
     frame->descriptors[0] = -1;
     LIST_INSERT_HEAD(&session->admin_calls, call, link);
     session_hold(session, call->weight);
@@ -119,6 +120,6 @@ void admin_start(struct session *session, struct frame *frame)
 void admin_abandon(struct session *session)
 {
     struct admin_call *call;
-    LIST_FOREACH(call, &session->admin_calls, link)
+    LIST_FOREACH (call, &session->admin_calls, link)
         atomic_store(&call->abandoned, true);
 }

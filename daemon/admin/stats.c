@@ -18,13 +18,12 @@ static json_t *tally_json(const struct tally *tally)
     const uint64_t hits =
         served[SHC_SERVED_MEMORY] + served[SHC_SERVED_DISK] + served[SHC_SERVED_REMOTE];
     const uint64_t misses = served[SHC_SERVED_CONVERTED] + served[SHC_SERVED_NONE];
-    return json_pack("{sI sI s{sI sI sI} sf sI}", "hits", (json_int_t)hits, "misses",
-                     (json_int_t)misses, "hits_by_tier", "memory",
-                     (json_int_t)served[SHC_SERVED_MEMORY], "disk",
-                     (json_int_t)served[SHC_SERVED_DISK], "remote",
-                     (json_int_t)served[SHC_SERVED_REMOTE], "hit_rate",
-                     hits ? (double)hits / (double)(hits + misses) : 0.0, "saved_us",
-                     (json_int_t)tally->saved_us);
+    return json_pack(
+        "{sI sI s{sI sI sI} sf sI}", "hits", (json_int_t)hits, "misses", (json_int_t)misses,
+        "hits_by_tier", "memory", (json_int_t)served[SHC_SERVED_MEMORY], "disk",
+        (json_int_t)served[SHC_SERVED_DISK], "remote", (json_int_t)served[SHC_SERVED_REMOTE],
+        "hit_rate", hits ? (double)hits / (double)(hits + misses) : 0.0, "saved_us",
+        (json_int_t)tally->saved_us);
 }
 
 /* The totals, with each application's own under "clients". */
@@ -33,7 +32,7 @@ static json_t *tallies_json(const struct applications *applications)
     struct tally total = {0};
     json_t *clients = json_object();
     const struct application *application;
-    LIST_FOREACH(application, &applications->all, link) {
+    LIST_FOREACH (application, &applications->all, link) {
         uint64_t requests = 0;
         for (size_t tier = 0; tier < TIER_COUNT; tier++) {
             total.served[tier] += application->tally.served[tier];
@@ -84,9 +83,9 @@ static json_t *daemon_json(const struct daemon *daemon)
         {"jobs_running", daemon->pool.running},
         {"jobs_queued", daemon->pool.schedule.queued},
     };
-    json_t *stats = json_pack("{ss ss so}", "version", PACKAGE_VERSION, "converter",
-                              hash_format(daemon->build.identity).digits, "latency",
-                              latencies_json(counters));
+    json_t *stats =
+        json_pack("{ss ss so}", "version", PACKAGE_VERSION, "converter",
+                  hash_format(daemon->build.identity).digits, "latency", latencies_json(counters));
     for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
         json_object_set_new(stats, numbers[i].name, json_integer((json_int_t)numbers[i].value));
     return stats;

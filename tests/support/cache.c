@@ -112,22 +112,21 @@ int shell(struct buffer *output, const char *format, ...)
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-struct buffer compile_shader(const char *path)
-{
-    const char *tool = strstr(path, ".spvasm") ? "spirv-as --target-env spv1.0" : "glslangValidator -V";
-    ck_assert_int_eq(shell(NULL, "%s '%s%s' -o %s/compiled.spv", tool,
-                           path[0] == '/' ? "" : SOURCE_DIR "/", path, scratch),
-                     0);
-    char compiled[sizeof scratch + 16];
-    snprintf(compiled, sizeof compiled, "%s/compiled.spv", scratch);
-    return read_file(compiled);
-}
-
 #define OP(name, operand_count) ((operand_count) + 1) << 16 | SpvOp##name
 
 struct buffer numbered_shader(uint32_t number)
 {
-    enum { MAIN = 1, OUT, VOID, FUNCTION, UINT, POINTER, NUMBER, LABEL, BOUND };
+    enum {
+        MAIN = 1,
+        OUT,
+        VOID,
+        FUNCTION,
+        UINT,
+        POINTER,
+        NUMBER,
+        LABEL,
+        BOUND
+    };
     /* clang-format off */
     const uint32_t words[] = {
         SpvMagicNumber, 0x10000, 0, BOUND, 0,

@@ -3,6 +3,7 @@
 #define TESTS_SUPPORT_CACHE_H
 
 #include "client-lib/admin.h"
+#include "tests/driver/tools.h"
 #include "tests/support/suite.h"
 
 #include <jansson.h>
@@ -29,8 +30,6 @@ int64_t statistic(const char *name);
  * output followed by a NUL. Only the tests' own text belongs in a command. */
 int shell(struct buffer *output, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Compiles or assembles a shader; a relative path is from the top of the source. */
-struct buffer compile_shader(const char *path);
 /* A small valid fragment shader whose MSL and GLSL contain `number`. */
 struct buffer numbered_shader(uint32_t number);
 /* Converts it to MSL and asserts that the text is that shader's. */

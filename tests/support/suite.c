@@ -1,6 +1,5 @@
 #include "tests/support/suite.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 TCase *suite_add_group(Suite *suite, const char *name)
@@ -11,10 +10,8 @@ TCase *suite_add_group(Suite *suite, const char *name)
     return group;
 }
 
-struct buffer read_file(const char *path)
+struct buffer read_stream(FILE *file)
 {
-    FILE *file = fopen(path, "rb");
-    ck_assert_msg(file, "cannot open %s", path);
     struct buffer content = {0};
     size_t got;
     do {
@@ -22,8 +19,16 @@ struct buffer read_file(const char *path)
         got = fread(content.data + content.size, 1, 64 * KIB, file);
         content.size += got;
     } while (got);
-    fclose(file);
     content.data[content.size] = 0;
+    return content;
+}
+
+struct buffer read_file(const char *path)
+{
+    FILE *file = fopen(path, "rb");
+    ck_assert_msg(file, "cannot open %s", path);
+    const struct buffer content = read_stream(file);
+    fclose(file);
     return content;
 }
 

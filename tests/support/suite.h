@@ -5,6 +5,7 @@
 #include "common/buffer.h"
 
 #include <check.h>
+#include <stdio.h>
 
 Suite *test_suite(void);
 
@@ -13,6 +14,7 @@ TCase *suite_add_group(Suite *suite, const char *name);
 
 /* Reads a whole file, followed by a NUL that `size` does not count, or fails the test. */
 struct buffer read_file(const char *path);
+struct buffer read_stream(FILE *file);
 
 /* A seeded generator, the same on every platform. */
 uint32_t random_below(uint64_t *seed, uint32_t bound);
