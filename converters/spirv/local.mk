@@ -4,6 +4,10 @@ libspirv_a_SOURCES = \
 	converters/spirv/annotations.c converters/spirv/annotations.h \
 	converters/spirv/calls.c converters/spirv/calls.h \
 	converters/spirv/dataflow.c converters/spirv/dataflow.h \
+	converters/spirv/constants.c converters/spirv/constants.h \
+	converters/spirv/evaluate.c converters/spirv/evaluate.h \
+	converters/spirv/evaluate_float.c converters/spirv/evaluate_integer.c \
+	converters/spirv/evaluate_linear.c converters/spirv/evaluate_parts.h \
 	converters/spirv/flow.c converters/spirv/flow.h \
 	converters/spirv/grammar.c converters/spirv/grammar.h \
 	converters/spirv/load.c \

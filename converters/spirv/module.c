@@ -107,6 +107,14 @@ size_t spirv_string_words(const char *string)
     return strlen(string) / sizeof(uint32_t) + 1;
 }
 
+bool spirv_is_glsl(const struct spirv_module *module, const struct spirv_inst *inst)
+{
+    if (inst->opcode != SpvOpExtInst)
+        return false;
+    const struct spirv_inst *set = spirv_def(module, inst->operands[0]);
+    return set->opcode == SpvOpExtInstImport && strcmp(spirv_string(set, 0), "GLSL.std.450") == 0;
+}
+
 struct spirv_words spirv_join(struct spirv_module *module, struct spirv_words first,
                               struct spirv_words second)
 {

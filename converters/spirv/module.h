@@ -129,6 +129,14 @@ static inline const char *spirv_string(const struct spirv_inst *inst, size_t ind
 }
 size_t spirv_string_words(const char *string);
 
+static inline bool spirv_is_access_chain(const struct spirv_inst *inst)
+{
+    return inst->opcode == SpvOpAccessChain || inst->opcode == SpvOpInBoundsAccessChain;
+}
+
+/* Whether it is an OpExtInst of GLSL.std.450. */
+bool spirv_is_glsl(const struct spirv_module *module, const struct spirv_inst *inst);
+
 /* Operand lists are written in place: spirv_insert(m, at, SpvOpLoad, type, SPIRV_WORDS(pointer)).
  */
 struct spirv_words {
