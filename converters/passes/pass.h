@@ -18,6 +18,10 @@ struct pass_job {
  * slow, so a default pass waits until it knows that it has work. Does not return on a refusal. */
 void pass_will_rewrite(struct pass_job *job);
 
+bool specialize_run(struct pass_job *job);
+bool inherit_qualifiers_may_apply(const struct pass_plan *plan, const uint32_t *words,
+                                  size_t count);
+bool inherit_qualifiers_run(struct pass_job *job);
 bool retain_geometry_outputs_may_apply(const struct pass_plan *plan, const uint32_t *words,
                                        size_t count);
 bool retain_geometry_outputs_run(struct pass_job *job);

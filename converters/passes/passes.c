@@ -12,6 +12,9 @@ struct pass {
 
 /* In the order in which they run. */
 static const struct pass passes[] = {
+    {SHC_PASS_SPECIALIZE, "specialize", NULL, specialize_run},
+    {SHC_PASS_INHERIT_QUALIFIERS, "inherit-qualifiers", inherit_qualifiers_may_apply,
+     inherit_qualifiers_run},
     {SHC_PASS_RETAIN_GEOMETRY_OUTPUTS, "retain-geometry-outputs", retain_geometry_outputs_may_apply,
      retain_geometry_outputs_run},
     {SHC_PASS_COMPACT_TEMPS, "compact-temps", NULL, compact_temps_run},

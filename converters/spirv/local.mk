@@ -3,8 +3,8 @@ libspirv_a_SOURCES = \
 	converters/spirv/accesses.c converters/spirv/accesses.h \
 	converters/spirv/annotations.c converters/spirv/annotations.h \
 	converters/spirv/calls.c converters/spirv/calls.h \
-	converters/spirv/dataflow.c converters/spirv/dataflow.h \
 	converters/spirv/constants.c converters/spirv/constants.h \
+	converters/spirv/dataflow.c converters/spirv/dataflow.h \
 	converters/spirv/evaluate.c converters/spirv/evaluate.h \
 	converters/spirv/evaluate_float.c converters/spirv/evaluate_integer.c \
 	converters/spirv/evaluate_linear.c converters/spirv/evaluate_parts.h \
