@@ -28,7 +28,7 @@ dist_man_MANS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS)
-EXTRA_DIST = LICENSE dev docs
+EXTRA_DIST = LICENSE dev docs examples
 
 include common/local.mk
 include common/request/local.mk
@@ -45,8 +45,18 @@ include daemon/pack/local.mk
 include daemon/store/local.mk
 include cli/local.mk
 include tests/local.mk
+include tests/client/local.mk
 include tests/packs/local.mk
 include tests/passes/local.mk
 include tests/driver/local.mk
 include bench/local.mk
 endif
+
+# For ./dev.
+.PHONY: generated list-flags list-tests
+generated: $(BUILT_SOURCES)
+list-tests:
+	@printf '%s\n' $(TESTS)
+list-flags:
+	@echo -std=c11 -I$(abs_top_builddir) -I$(abs_top_srcdir) -I$(abs_top_srcdir)/client-lib \
+		-DPLATFORM_CONFINEMENT $(AM_CPPFLAGS)

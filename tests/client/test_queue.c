@@ -1,0 +1,167 @@
+#include "tests/support/cache.h"
+
+#include "common/clock.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#define SHADER_COUNT 200
+#define SLOW_TAG 9999
+
+static struct buffer modules[SHADER_COUNT];
+static struct buffer slow_module;
+static shc_queue *queue;
+
+static void set_up(void)
+{
+    for (uint32_t i = 0; i < SHADER_COUNT; i++)
+        modules[i] = numbered_shader(i);
+    ck_assert_int_eq(shc_queue_create(client, &queue), SHC_OK);
+}
+
+static void tear_down(void)
+{
+    shc_queue_destroy(&queue);
+}
+
+static void submit(shc_queue *to, uint32_t first, uint32_t end, shc_priority priority)
+{
+    for (uint32_t i = first; i < end; i++) {
+        const shc_request request = {.code = modules[i].data, .size = modules[i].size};
+        ck_assert_int_eq(shc_queue_submit(to, &request, priority, i), SHC_OK);
+    }
+}
+
+static uint64_t collect(shc_queue *from)
+{
+    shc_completion completion;
+    ck_assert_int_eq(shc_queue_collect(from, -1, &completion), SHC_OK);
+    if (completion.tag != SLOW_TAG) {
+        ck_assert_msg(completion.status == SHC_OK, "%s", completion.result.message);
+        assert_is_numbered(&completion.result, (uint32_t)completion.tag);
+    }
+    shc_result_release(&completion.result);
+    return completion.tag;
+}
+
+/* Keeps the only worker busy until its CPU deadline. */
+static void occupy_the_worker(const char *cpu_ms)
+{
+    setenv("SHADERCACHE_WORKERS", "1", 1);
+    setenv("SHADERCACHE_CPU_MS", cpu_ms, 1);
+    slow_module = tool_compile_file(SOURCE_DIR "/tests/cases/limit_null_array.spvasm");
+    const shc_request request = {.code = slow_module.data, .size = slow_module.size};
+    ck_assert_int_eq(shc_queue_submit(queue, &request, SHC_PRIORITY_NORMAL, SLOW_TAG), SHC_OK);
+}
+
+static void await_statistic(const char *name, int64_t value)
+{
+    while (statistic(name) != value)
+        sleep_us(2000);
+}
+
+START_TEST(every_request_completes_once_by_polling)
+{
+    for (int round = 0; round < 2; round++) {
+        struct pollfd watch = {shc_queue_descriptor(queue), POLLIN, 0};
+        ck_assert_int_eq(poll(&watch, 1, 0), 0);
+        submit(queue, 0, SHADER_COUNT, SHC_PRIORITY_NORMAL);
+        bool seen[SHADER_COUNT] = {0};
+        for (size_t count = 0; count < SHADER_COUNT;) {
+            ck_assert_int_eq(poll(&watch, 1, 50000), 1);
+            shc_completion completion;
+            if (shc_queue_collect(queue, 0, &completion) != SHC_OK)
+                continue;
+            ck_assert(completion.status == SHC_OK && !seen[completion.tag]);
+            ck_assert_int_eq(completion.result.served,
+                             round ? SHC_SERVED_MEMORY : SHC_SERVED_CONVERTED);
+            assert_is_numbered(&completion.result, (uint32_t)completion.tag);
+            seen[completion.tag] = true;
+            shc_result_release(&completion.result);
+            count++;
+        }
+        ck_assert_int_eq(shc_queue_collect(queue, -1, &(shc_completion){0}), SHC_MISS);
+    }
+}
+END_TEST
+
+START_TEST(urgent_work_overtakes_background_work)
+{
+    occupy_the_worker("700");
+    submit(queue, 0, 20, SHC_PRIORITY_BACKGROUND);
+    submit(queue, 20, 21, SHC_PRIORITY_NORMAL);
+    submit(queue, 21, 22, SHC_PRIORITY_URGENT);
+    submit(queue, 19, 20, SHC_PRIORITY_URGENT);
+    const uint64_t expected[] = {21, 19, 19, 20, 0, 1};
+    for (size_t i = 0; i < ARRAY_SIZE(expected);) {
+        const uint64_t tag = collect(queue);
+        if (tag != SLOW_TAG)
+            ck_assert_uint_eq(tag, expected[i++]);
+    }
+}
+END_TEST
+
+START_TEST(a_greedy_client_with_a_slow_job_delays_nobody_else)
+{
+    occupy_the_worker("200000");
+    submit(queue, 0, SHADER_COUNT - 1, SHC_PRIORITY_URGENT);
+    while (statistic("jobs_queued") != SHADER_COUNT - 1)
+        ck_assert_int_eq(shc_queue_collect(queue, 2, &(shc_completion){0}), SHC_MISS);
+    shc_client *other = new_client(NULL);
+    ck_assert_int_eq(convert_numbered(other, SHADER_COUNT), SHC_SERVED_CONVERTED);
+    ck_assert_int_eq(statistic("conversions"), 1);
+    shc_client_destroy(&other);
+}
+END_TEST
+
+START_TEST(cancelled_requests_are_neither_converted_nor_reported)
+{
+    occupy_the_worker("700");
+    submit(queue, 0, 10, SHC_PRIORITY_NORMAL);
+    for (uint64_t tag = 1; tag < 10; tag++)
+        ck_assert_int_eq(shc_queue_cancel(queue, tag), SHC_OK);
+    ck_assert_int_eq(shc_queue_cancel(queue, 1), SHC_MISS);
+    ck_assert_uint_eq(collect(queue) + collect(queue), SLOW_TAG + 0);
+    ck_assert_int_eq(shc_queue_collect(queue, -1, &(shc_completion){0}), SHC_MISS);
+    ck_assert_int_eq(statistic("conversions"), 1);
+}
+END_TEST
+
+START_TEST(prefetches_outlive_their_queue)
+{
+    for (uint32_t i = 0; i < SHADER_COUNT; i++) {
+        const shc_request request = {.code = modules[i].data, .size = modules[i].size};
+        ck_assert_int_eq(shc_queue_prefetch(queue, &request), SHC_OK);
+    }
+    shc_queue_destroy(&queue);
+    await_statistic("conversions", SHADER_COUNT);
+    ck_assert_int_eq(convert_numbered(client, SHADER_COUNT - 1), SHC_SERVED_MEMORY);
+}
+END_TEST
+
+START_TEST(pending_requests_move_to_the_next_daemon)
+{
+    const pid_t daemon = (pid_t)statistic("pid");
+    submit(queue, 0, 1, SHC_PRIORITY_NORMAL);
+    collect(queue);
+    ck_assert(kill(daemon, SIGSTOP) == 0);
+    submit(queue, 1, 2, SHC_PRIORITY_NORMAL);
+    kill_and_wait(daemon);
+    ck_assert_uint_eq(collect(queue), 1);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("queue");
+    TCase *group = suite_add_cache_group(suite, "queue");
+    tcase_add_checked_fixture(group, set_up, tear_down);
+    tcase_add_test(group, every_request_completes_once_by_polling);
+    tcase_add_test(group, urgent_work_overtakes_background_work);
+    tcase_add_test(group, a_greedy_client_with_a_slow_job_delays_nobody_else);
+    tcase_add_test(group, cancelled_requests_are_neither_converted_nor_reported);
+    tcase_add_test(group, prefetches_outlive_their_queue);
+    tcase_add_test(group, pending_requests_move_to_the_next_daemon);
+    return suite;
+}
