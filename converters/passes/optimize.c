@@ -1,15 +1,25 @@
-/* Runs SPIRV-Tools' performance recipe, and keeps the result unless it is known to be harmful. */
+/* Runs SPIRV-Tools' performance recipe, except where it is known to do harm. */
 #include "converters/passes/optimizer.h"
 #include "converters/passes/pass.h"
 #include "converters/spirv/tools.h"
 
 #include <string.h>
 
+/* The recipe removes the variables that hold buffer addresses, and SPIRV-Cross needs them to write
+ * an atomic operation or an array copy in MSL. */
+static bool would_break_msl(const struct spirv_module *module)
+{
+    SPIRV_FOR_SECTION (inst, module, SPIRV_IMPORTS)
+        if (inst->opcode == SpvOpMemoryModel)
+            return inst->operands[0] == SpvAddressingModelPhysicalStorageBuffer64;
+    return false;
+}
+
 bool optimize_run(struct pass_job *job)
 {
     struct spirv_module *module = job->module;
-    /* SPIRV-Tools cannot parse such a module. */
-    if (module->has_unknown)
+    /* SPIRV-Tools cannot parse what it does not know. */
+    if (module->has_unknown || (job->plan->target == SHC_TARGET_MSL && would_break_msl(module)))
         return false;
     pass_will_rewrite(job);
     size_t count;

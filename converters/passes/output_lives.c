@@ -87,7 +87,8 @@ static void follow_unwritten(struct analysis *analysis, const struct spirv_flow 
         facts[i] = (struct spirv_facts){.gen = from_start ? 0 : blocks[i].spoiled,
                                         .kill = blocks[i].written};
     facts[0].entering = from_start ? UINT64_MAX : 0;
-    spirv_solve(flow, SPIRV_FORWARD, 0, flow->count - 1, facts);
+    const struct spirv_stretch all = {0, flow->count - 1};
+    spirv_solve(flow, &(struct spirv_problem){SPIRV_FORWARD, facts, all, all, NULL});
     for (uint32_t i = 0; i < flow->count; i++) {
         *observed |= facts[i].entering & blocks[i].observed;
         if (!flow->blocks[i].successors.count)

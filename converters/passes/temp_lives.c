@@ -4,25 +4,19 @@
 
 #include <string.h>
 
-/* Blocks, in the module's order. */
-struct stretch {
-    uint32_t first;
-    uint32_t last;
-};
-
 /* Temps whose lanes are solved together, one bit each. */
 struct batch {
     struct temp *temps[SPIRV_MAX_LANES];
     struct life *lives[SPIRV_MAX_LANES];
     uint32_t temp_count;
     uint32_t lane_count;
-    struct stretch blocks;
+    struct spirv_stretch blocks; /* those that access them */
 };
 
 struct solver {
     const struct spirv_flow *flow;
     /* By block: the stretch around it that no backward branch enters or leaves. */
-    struct stretch *loops;
+    struct spirv_stretch *loops;
     struct spirv_facts *live;
     struct spirv_facts *written;
 };
@@ -33,16 +27,16 @@ static void extend(struct life *life, uint32_t position)
     life->last = MAX(life->last, position);
 }
 
-static struct stretch *find_loops(struct spirv_module *module, const struct spirv_flow *flow)
+static struct spirv_stretch *find_loops(struct spirv_module *module, const struct spirv_flow *flow)
 {
-    struct stretch *loops = SPIRV_NEW(module, struct stretch, flow->count);
+    struct spirv_stretch *loops = SPIRV_NEW(module, struct spirv_stretch, flow->count);
     for (uint32_t first = 0, last = 0, i = 0; i < flow->count; i++) {
         const struct spirv_edges *sources = &flow->blocks[i].predecessors;
         last = MAX(last, sources->count ? sources->blocks[sources->count - 1] : 0);
         if (i < last)
             continue;
         for (uint32_t member = first; member <= i; member++)
-            loops[member] = (struct stretch){first, i};
+            loops[member] = (struct spirv_stretch){first, i};
         first = i + 1;
     }
     return loops;
@@ -82,8 +76,7 @@ static bool span_accesses(const struct solver *solver, struct temp *temp)
     return exposed && (in_loop || temp->persistent);
 }
 
-static void pose(const struct solver *solver, const struct batch *batch, const struct temp *temp,
-                 uint32_t shift)
+static void pose(const struct solver *solver, const struct temp *temp, uint32_t shift)
 {
     for (size_t i = 0; i < temp->accesses.count; i++) {
         const struct spirv_access *access = &temp->accesses.list[i];
@@ -94,7 +87,7 @@ static void pose(const struct solver *solver, const struct batch *batch, const s
                                                         << shift;
     }
     if (temp->variable->count > 1)
-        solver->written[batch->blocks.first].entering |=
+        solver->written[0].entering |=
             spirv_lanes((struct spirv_place){.lane_count = (uint8_t)temp->lane_count}) << shift;
 }
 
@@ -117,14 +110,16 @@ static void extend_to_blocks(const struct solver *solver, const struct batch *ba
 
 static void solve_batch(const struct solver *solver, struct batch *batch)
 {
-    const struct stretch blocks = batch->blocks;
-    const size_t size = (blocks.last - blocks.first + 1) * sizeof(struct spirv_facts);
-    memset(&solver->live[blocks.first], 0, size);
-    memset(&solver->written[blocks.first], 0, size);
     for (uint32_t i = 0, shift = 0; i < batch->temp_count; shift += batch->temps[i++]->lane_count)
-        pose(solver, batch, batch->temps[i], shift);
-    spirv_solve(solver->flow, SPIRV_BACKWARD, blocks.first, blocks.last, solver->live);
-    spirv_solve(solver->flow, SPIRV_FORWARD, blocks.first, blocks.last, solver->written);
+        pose(solver, batch->temps[i], shift);
+    /* No way from one access to another leaves the loops around them. */
+    const struct spirv_stretch posed = batch->blocks;
+    const struct spirv_stretch limit =
+        spirv_cover(solver->loops[posed.first], solver->loops[posed.last]);
+    batch->blocks = spirv_solve(
+        solver->flow, &(struct spirv_problem){SPIRV_BACKWARD, solver->live, posed, limit, NULL});
+    spirv_solve(solver->flow, &(struct spirv_problem){SPIRV_FORWARD, solver->written, posed, limit,
+                                                      solver->live});
     extend_to_blocks(solver, batch, true);
     extend_to_blocks(solver, batch, false);
 
@@ -134,6 +129,9 @@ static void solve_batch(const struct solver *solver, struct batch *batch)
         temp->read_before_written =
             temp->persistent && solver->live[0].leaving >> shift & spirv_lanes(all);
     }
+    const size_t size = (batch->blocks.last - batch->blocks.first + 1) * sizeof(struct spirv_facts);
+    memset(&solver->live[batch->blocks.first], 0, size);
+    memset(&solver->written[batch->blocks.first], 0, size);
     batch->temp_count = batch->lane_count = 0;
 }
 
@@ -141,14 +139,11 @@ static void add_to_batch(const struct solver *solver, struct batch *batch, struc
 {
     if (batch->lane_count + temp->lane_count > SPIRV_MAX_LANES)
         solve_batch(solver, batch);
-    /* No way from one access to another leaves these blocks. */
     const struct spirv_access *list = temp->accesses.list;
-    struct stretch blocks = {temp->persistent ? 0 : solver->loops[list->use.inst->block].first,
-                             solver->loops[list[temp->accesses.count - 1].use.inst->block].last};
-    if (batch->temp_count)
-        blocks = (struct stretch){MIN(blocks.first, batch->blocks.first),
-                                  MAX(blocks.last, batch->blocks.last)};
-    batch->blocks = blocks;
+    const bool from_start = temp->persistent || temp->variable->count > 1;
+    const struct spirv_stretch blocks = {from_start ? 0 : list->use.inst->block,
+                                         list[temp->accesses.count - 1].use.inst->block};
+    batch->blocks = batch->temp_count ? spirv_cover(batch->blocks, blocks) : blocks;
     batch->temps[batch->temp_count++] = temp;
     for (uint32_t i = 0; i < temp->lane_count; i++)
         batch->lives[batch->lane_count++] = &temp->lives[i];

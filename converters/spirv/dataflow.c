@@ -9,13 +9,14 @@ static void wait_for_visit(struct spirv_facts *facts, uint32_t block, uint32_t *
     *top = block;
 }
 
-void spirv_solve(const struct spirv_flow *flow, enum spirv_direction direction, uint32_t first,
-                 uint32_t last, struct spirv_facts *facts)
+struct spirv_stretch spirv_solve(const struct spirv_flow *flow, const struct spirv_problem *problem)
 {
-    const bool forward = direction == SPIRV_FORWARD;
+    const bool forward = problem->direction == SPIRV_FORWARD;
+    struct spirv_facts *facts = problem->facts;
+    struct spirv_stretch reached = problem->posed;
     uint32_t top = NO_BLOCK;
-    for (uint32_t i = 0; i <= last - first; i++)
-        wait_for_visit(facts, forward ? last - i : first + i, &top);
+    for (uint32_t i = 0; i <= reached.last - reached.first; i++)
+        wait_for_visit(facts, forward ? reached.last - i : reached.first + i, &top);
 
     /* A block waits again only on gaining a fact, so it is visited at most 65 times. */
     while (top != NO_BLOCK) {
@@ -28,11 +29,15 @@ void spirv_solve(const struct spirv_flow *flow, enum spirv_direction direction, 
         const struct spirv_edges *edges = forward ? &block->successors : &block->predecessors;
         for (uint32_t i = 0; i < edges->count; i++) {
             const uint32_t next = edges->blocks[i];
-            if (next < first || next > last || !(own->leaving & ~facts[next].entering))
+            const uint64_t gained = own->leaving & ~facts[next].entering &
+                                    (problem->within ? problem->within[next].leaving : UINT64_MAX);
+            if (!gained || next < problem->limit.first || next > problem->limit.last)
                 continue;
-            facts[next].entering |= own->leaving;
+            facts[next].entering |= gained;
+            reached = spirv_cover(reached, (struct spirv_stretch){next, next});
             if (!facts[next].waiting)
                 wait_for_visit(facts, next, &top);
         }
     }
+    return reached;
 }

@@ -22,8 +22,31 @@ struct spirv_facts {
     bool waiting;
 };
 
-/* `facts` is indexed by block. Only blocks `first` to `last` and the edges among them take part. */
-void spirv_solve(const struct spirv_flow *flow, enum spirv_direction direction, uint32_t first,
-                 uint32_t last, struct spirv_facts *facts);
+/* Blocks in the module's order, both ends included. */
+struct spirv_stretch {
+    uint32_t first;
+    uint32_t last;
+};
+
+struct spirv_problem {
+    enum spirv_direction direction;
+    /* By block; zero outside `posed`. */
+    struct spirv_facts *facts;
+    struct spirv_stretch posed;
+    /* Facts spread no further than this. */
+    struct spirv_stretch limit;
+    /* If set, the solution of an opposite problem: a fact enters only blocks that it leaves there.
+     */
+    const struct spirv_facts *within;
+};
+
+/* Returns the blocks that were posed or reached. */
+struct spirv_stretch spirv_solve(const struct spirv_flow *flow,
+                                 const struct spirv_problem *problem);
+
+static inline struct spirv_stretch spirv_cover(struct spirv_stretch a, struct spirv_stretch b)
+{
+    return (struct spirv_stretch){MIN(a.first, b.first), MAX(a.last, b.last)};
+}
 
 #endif
