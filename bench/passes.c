@@ -10,15 +10,14 @@
 #include "tests/passes/cross.h"
 
 #include <err.h>
-#include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <time.h>
-#include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 enum {
     FIRST_FOUR = SHC_PASS_SPECIALIZE | SHC_PASS_INHERIT_QUALIFIERS |
@@ -93,6 +92,20 @@ static void measure(struct span module, struct totals *totals)
     free(optimized.words);
 }
 
+/* The result lasts until the next call. */
+static struct span read_module(const char *path)
+{
+    static uint32_t words[MIB];
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        err(EXIT_FAILURE, "%s", path);
+    const size_t size = fread(words, 1, sizeof words, file);
+    if (!feof(file))
+        errx(EXIT_FAILURE, "%s: unreadable, or over %zu bytes", path, sizeof words);
+    fclose(file);
+    return span_of(words, size);
+}
+
 /* Returns the size of the largest module. */
 static size_t measure_files(const char *corpus, const char *pattern, size_t stride)
 {
@@ -104,19 +117,10 @@ static size_t measure_files(const char *corpus, const char *pattern, size_t stri
     struct totals sum = {0};
     size_t largest = 0;
     for (size_t i = 0; i < found.gl_pathc; i++) {
-        struct stat status;
-        const int file = open(found.gl_pathv[i], O_RDONLY);
-        if (file < 0 || fstat(file, &status))
-            err(EXIT_FAILURE, "%s", found.gl_pathv[i]);
-        const size_t size = (size_t)status.st_size;
-        void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
-        if (data == MAP_FAILED)
-            err(EXIT_FAILURE, "%s", found.gl_pathv[i]);
-        largest = MAX(largest, size);
+        const struct span module = read_module(found.gl_pathv[i]);
+        largest = MAX(largest, module.size);
         if (i % stride == 0)
-            measure(span_of(data, size), &sum);
-        munmap(data, size);
-        close(file);
+            measure(module, &sum);
     }
     globfree(&found);
     const double count = (double)sum.modules;
@@ -202,6 +206,11 @@ int main(int argc, char **argv)
     const size_t stride = argc == 3 ? strtoul(argv[2], NULL, 10) : 1;
     if (argc < 2 || argc > 3 || !stride)
         errx(2, "usage: passes CORPUS [STRIDE]");
+#ifdef __GLIBC__
+    /* By default small jobs reuse freed pages and large ones fault in new ones. Treat all alike. */
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+    mallopt(M_MMAP_MAX, 0);
+#endif
     puts("Means in us; the structure check and idle default passes as shares of a GLSL conversion");
     printf("%-18s %7s %10s %10s %8s %10s %8s %8s\n", "", "modules", "convert", "structure", "idle",
            "passes 1-4", "-O", "-O / 1-4");

@@ -15,6 +15,7 @@ enum {
     SPIRV_BOUND_WORD = 3,
     SPIRV_MAX_BOUND = 0x3fffff,
     SPIRV_MAX_INSTRUCTION_WORDS = 0xffff,
+    SPIRV_SHORT_WORDS = 8,
     SPIRV_VERSION_1_4 = 0x10400
 };
 
@@ -51,16 +52,23 @@ struct spirv_pattern {
     uint8_t enum_index;
 };
 
-/* An opcode's operands, not counting the result type and result id. Most instructions hold only
- * their `plain` leading ids and literals, and are then understood without walking the pattern. */
+/* The commonest way to write an opcode, which is understood without walking its pattern. */
+struct spirv_short_form {
+    uint8_t min_length;
+    uint8_t max_length;
+    uint8_t used_ids; /* one bit for each word */
+    /* This word, or else the last, is at most `guard_max`: a plain enumerant, or a string's end. */
+    uint8_t guard_at;
+    uint32_t guard_max;
+};
+
 struct spirv_shape {
     bool known;
     bool has_type;
     bool has_id;
-    bool plain_suffices;
-    uint8_t plain;
-    uint8_t plain_ids; /* one bit for each plain operand */
+    /* Of the operands after the result type and result id. */
     uint16_t pattern;
+    struct spirv_short_form short_form;
 };
 
 struct spirv_enumerant {

@@ -20,6 +20,9 @@ SPECIAL_KINDS = {
     # A new source language changes nothing about a module's meaning.
     "SourceLanguage": "LITERAL",
 }
+# The structure check looks at what these declare.
+ALWAYS_WALKED = {"OpExtension", "OpExtInstImport", "OpTypeInt"}
+SHORT_WORDS = 8
 CATEGORIES = {"Id": "ID", "Literal": "LITERAL", "ValueEnum": "ENUM", "BitEnum": "MASK"}
 QUANTIFIERS = {None: "ONE", "?": "OPTIONAL", "*": "ANY"}
 
@@ -49,19 +52,44 @@ def add_pattern(operands):
     return pattern_starts[rows]
 
 
+def plain_values(kind):
+    """How many values from 0 up are all known and take no parameters."""
+    plain = {int(str(e["value"]), 0) for e in kind["enumerants"] if "parameters" not in e}
+    count = 0
+    while count in plain:
+        count = count * 2 if count and kind["category"] == "BitEnum" else count + 1
+    return count
+
+
+def short_form(operands):
+    """The fields of struct spirv_short_form."""
+    length, shortest, ids, guard_at, guard_max = 1, 1, 0, 0, 0xFFFFFFFF
+    for operand in operands:
+        kind, quantifier = form(operand), operand.get("quantifier")
+        shortest += not quantifier
+        words = 1
+        if kind == "STRING" and operand is operands[-1] and not guard_at and not quantifier:
+            words, guard_at, guard_max = SHORT_WORDS - length, SHORT_WORDS, 0x00FFFFFF
+        elif kind in ("ENUM", "MASK") and not guard_at and not quantifier:
+            guard_at, guard_max = length, plain_values(kinds[operand["kind"]]) - 1
+        elif kind not in ("ID", "LITERAL", "NUMBER"):
+            break
+        elif quantifier == "*" or kind == "NUMBER":
+            words = SHORT_WORDS - length
+        if length + words > SHORT_WORDS or words < 1 or guard_max < 0:
+            return "0"
+        if kind == "ID" and operand["kind"] != "IdResult":
+            ids |= (1 << words) - 1 << length
+        length += words
+    return f"{shortest}, {length}, {ids}, {guard_at}, {guard_max}U"
+
+
 def opcode_row(instruction):
     operands = instruction.get("operands", [])
     names = [operand["kind"] for operand in operands]
     has_type, has_id = int("IdResultType" in names), int("IdResult" in names)
-    operands = operands[has_type + has_id :]
-    plain = 0
-    for operand in operands[:8]:
-        if "quantifier" in operand or form(operand) not in ("ID", "LITERAL"):
-            break
-        plain += 1
-    ids = sum(1 << i for i in range(plain) if form(operands[i]) == "ID")
-    complete = all("quantifier" in operand for operand in operands[plain:])
-    return f"{{1, {has_type}, {has_id}, {int(complete)}, {plain}, {ids}, {add_pattern(operands)}}}"
+    short = "0" if instruction["opname"] in ALWAYS_WALKED else short_form(operands)
+    return f"{{1, {has_type}, {has_id}, {add_pattern(operands[has_type + has_id :])}, {{{short}}}}}"
 
 
 def print_table(declaration, rows):
