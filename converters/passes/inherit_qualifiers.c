@@ -262,8 +262,9 @@ static void follow_pointer(const struct inheritance *pass, const struct spirv_us
                            struct varying *varying, uint32_t pointer, struct spirv_words path)
 {
     struct spirv_module *module = pass->module;
+    const uint32_t pointee = spirv_pointee(module, spirv_def(module, pointer)->type);
     SPIRV_FOR_USES (use, uses, pointer) {
-        struct access access = {use->inst, use->operand, path};
+        struct access access = {use->inst, use->operand, pointee, path};
         if (use->inst->opcode == SpvOpEntryPoint) {
             varying->per_vertex |= is_per_vertex(pass, varying, use->inst->operands[0]);
         } else if (use->operand == 0 &&

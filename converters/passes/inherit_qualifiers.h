@@ -39,6 +39,7 @@ struct type_facts {
 struct access {
     struct spirv_inst *inst;
     uint32_t operand;
+    uint32_t pointee; /* its type before the pass */
     struct spirv_words path;
 };
 

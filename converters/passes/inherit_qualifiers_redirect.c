@@ -172,7 +172,7 @@ void redirect_access(const struct flattened *flattened, const struct access *acc
     const struct request request = {
         .opcode = inst->opcode,
         .type = inst->type,
-        .pointee = spirv_pointee(module, spirv_def(module, inst->operands[access->operand])->type),
+        .pointee = access->pointee,
         .operands = SPIRV_NEW(module, uint32_t, inst->count),
         .path = SPIRV_NEW(module, uint32_t, access->path.count + flattened->depth),
         .operand_count = inst->count,

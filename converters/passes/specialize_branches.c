@@ -170,14 +170,13 @@ bool branches_may_come_from(const struct branches *branches, uint32_t label,
     return from->place >= to->place || is_live_edge(from, to);
 }
 
-/* A construct can go if nothing needs it to reach its merge block: every way there is an
- * unconditional branch from outside all inner constructs. */
-static bool can_dissolve(const struct branches *branches, const struct branch_block *header)
+/* The first block that needs a construct in order to reach its merge block, because it does so
+ * conditionally or from an inner construct. NULL if there is none. */
+static const struct branch_block *first_early_exit(const struct branches *branches,
+                                                   const struct branch_block *header)
 {
-    const struct branch_block *next_round = continue_of(branches, header);
-    if (!header->only || (next_round && next_round->live))
-        return false;
-    const struct branch_block *merge = block_of(branches, header->merge->operands[0]);
+    const struct branch_block *merge = block_of(branches, header->merge->operands[0]),
+                              *first = NULL;
     for (uint32_t i = 0; i < merge->flow->predecessors.count; i++) {
         const struct branch_block *from = &branches->blocks[merge->flow->predecessors.blocks[i]];
         if (!is_live_edge(from, merge))
@@ -185,10 +184,16 @@ static bool can_dissolve(const struct branches *branches, const struct branch_bl
         const struct branch_block *owner = from;
         while (owner && (!owner->merge || owner->dissolved))
             owner = owner->header;
-        if (!from->only || owner != header)
-            return false;
+        if ((!from->only || owner != header) && (!first || from->place < first->place))
+            first = from;
     }
-    return true;
+    return first;
+}
+
+static bool can_dissolve(const struct branches *branches, const struct branch_block *header)
+{
+    const struct branch_block *next_round = continue_of(branches, header);
+    return header->only && !(next_round && next_round->live) && !first_early_exit(branches, header);
 }
 
 static void trim_phi(const struct branches *branches, const struct branch_block *block,
@@ -211,26 +216,24 @@ static void trim_phi(const struct branches *branches, const struct branch_block 
     spirv_rewrite(branches->module, phi, SpvOpPhi, phi->type, (struct spirv_words){kept, count});
 }
 
-/* A selection that must stay leads nowhere on its dead side. */
 static void cut_branch(const struct branches *branches, const struct branch_block *block)
 {
     struct spirv_module *module = branches->module;
     struct spirv_inst *branch = block->flow->terminator;
     const uint32_t target = block->only->flow->label->id;
-    if (!block->merge || block->dissolved || block->merge->opcode == SpvOpLoopMerge) {
-        spirv_rewrite(module, branch, SpvOpBranch, 0, SPIRV_WORDS(target));
-    } else if (branch->opcode == SpvOpSwitch) {
+    const bool stays = block->merge && !block->dissolved && !continue_of(branches, block);
+    if (stays && branch->opcode == SpvOpSwitch) {
         /* SPIRV-Cross prints a switch with no case as a loop, which would catch a `continue`. */
         const bool wide =
             spirv_numeric_of(module, spirv_def(module, branch->operands[0])->type).width > 32;
         const uint32_t operands[] = {branch->operands[0], target, 0, wide ? 0 : target, target};
         spirv_rewrite(module, branch, SpvOpSwitch, 0, (struct spirv_words){operands, 4U + wide});
-    } else {
-        struct spirv_inst *end = branches->flow.end;
-        branch->operands[branch->operands[1] == target ? 2 : 1] =
-            spirv_insert(module, end, SpvOpLabel, 0, SPIRV_NO_WORDS)->id;
-        spirv_insert(module, end, SpvOpUnreachable, 0, SPIRV_NO_WORDS);
+        return;
     }
+    /* Only its own blocks can leave an `if`, so the first that may do so becomes its header. */
+    if (stays)
+        spirv_move(block->merge, first_early_exit(branches, block)->flow->terminator);
+    spirv_rewrite(module, branch, SpvOpBranch, 0, SPIRV_WORDS(target));
 }
 
 static void empty_block(struct spirv_module *module, const struct branch_block *block)
@@ -299,14 +302,14 @@ bool branches_cut(struct branches *branches)
         if (in_order(branches, i)->live)
             rewrite_block(branches, in_order(branches, i));
     reorder(branches);
-    for (const struct branch_block *block = blocks; block < end; block++) {
+    for (const struct branch_block *block = blocks; block < end; block++)
         if (block->decided)
             cut_branch(branches, block);
+    for (const struct branch_block *block = blocks; block < end; block++) {
         if (block->dissolved)
             spirv_remove(branches->module, block->merge);
-    }
-    for (const struct branch_block *block = blocks; block < end; block++)
         if (!block->live && !block->named)
             spirv_remove(branches->module, block->flow->label);
+    }
     return true;
 }

@@ -144,13 +144,10 @@ static double extreme(double x, double y, bool greater)
     return (greater ? x < y : y < x) ? y : x;
 }
 
-/* Devices compute x - y * whole(x / y), which strays far from the true remainder once the quotient
- * rounds to a whole number. */
+/* As devices compute it, which for a large quotient is not the true remainder. */
 static double remainder_of(struct arithmetic *a, double x, double y, double (*whole)(double))
 {
-    const double exact = fmod(x, y);
-    const double result = x - float_round(a, y * whole(float_round(a, x / y)));
-    return result == exact || result == exact + y ? result : NAN;
+    return x - float_round(a, y * whole(float_round(a, x / y)));
 }
 
 static double of_two(struct arithmetic *a, uint32_t code, double x, double y)

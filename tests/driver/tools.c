@@ -42,7 +42,8 @@ struct buffer tool_compile(const char *kind, const char *source)
 {
     const struct span text = span_of(source, strlen(source));
     if (strcmp(kind, "spvasm") != 0)
-        return run_or_fail("glslangValidator -V --quiet --stdin -S", kind, "-o /dev/stdout", text);
+        return run_or_fail("glslangValidator -V -w --quiet --stdin -S", kind, "-o /dev/stdout",
+                           text);
     /* Assembly names its version as spirv-dis prints it. */
     const char *target = strstr(source, "; Version: 1.4") ? "spv1.4" : "spv1.0";
     return run_or_fail("spirv-as --target-env", target, "-o - -", text);

@@ -9,3 +9,15 @@ PASS_TEST_LIBS = libtestpasses.a $(DRIVER_LIBS) $(PASSES_LIBS) -lspirv-cross-c-s
 check_PROGRAMS += tests/passes/test_corpus
 TESTS += tests/passes/test_corpus
 tests_passes_test_corpus_LDADD = $(PASS_TEST_LIBS)
+
+check_PROGRAMS += tests/passes/test_evaluate
+TESTS += tests/passes/test_evaluate
+tests_passes_test_evaluate_LDADD = $(PASS_TEST_LIBS)
+
+check_PROGRAMS += tests/passes/test_specialize
+TESTS += tests/passes/test_specialize
+tests_passes_test_specialize_LDADD = $(PASS_TEST_LIBS)
+
+check_PROGRAMS += tests/passes/test_inherit_qualifiers
+TESTS += tests/passes/test_inherit_qualifiers
+tests_passes_test_inherit_qualifiers_LDADD = $(PASS_TEST_LIBS)
