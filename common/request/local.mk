@@ -1,5 +1,13 @@
 libcommon_la_SOURCES += \
-	common/request/encoding.h \
-	common/request/normalize.h \
-	common/request/result.h \
+	common/request/encoding.c common/request/encoding.h \
+	common/request/fields.c common/request/fields.h common/request/options.def \
+	common/request/normalize.c common/request/normalize.h \
+	common/request/pairs.c common/request/pairs.h \
+	common/request/relevance.c common/request/rule.h \
+	common/request/result.c common/request/result.h \
 	common/request/summary.h
+
+# Clients only read summaries, so they build without the SPIR-V headers.
+if FULL
+libcommon_la_SOURCES += common/request/summary.c
+endif

@@ -14,4 +14,22 @@ bool result_read(struct span record, shc_result *result);
 void result_fill_outputs(struct span record, const shc_request *request,
                          const struct normalized *normalized);
 
+/* What result_fill_outputs works from. Both are buffers of `struct pair`, in any order. */
+struct result_uses {
+    struct buffer resources; /* set, binding and shc_texture_type */
+    struct buffer interface; /* interface_use, and a location or SHC_BUILTIN() */
+};
+
+enum interface_use {
+    USE_INPUT_LOCATION,
+    USE_OUTPUT_LOCATION,
+    USE_INPUT_BUILTIN,
+    USE_OUTPUT_BUILTIN
+};
+
+/* Appends the record that result_read turns back into `result`, and computes its hash. Sorts
+ * `uses`, which may be NULL. */
+bool result_write(const shc_result *result, struct result_uses *uses, struct buffer *out,
+                  struct error *error);
+
 #endif

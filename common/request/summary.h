@@ -5,6 +5,7 @@
 
 #include "common/buffer.h"
 #include "common/error.h"
+#include "common/request/pairs.h"
 
 enum verdict {
     VERDICT_NONE,
@@ -34,5 +35,50 @@ static inline shc_hash summary_key(shc_hash identity, shc_hash input, shc_langua
 {
     return (shc_hash){(identity.low ^ input.low) + language, identity.high ^ input.high};
 }
+
+/* ---- The summary of a SPIR-V module ---- */
+
+/* What the variables at one set and binding are. Push constants have their pseudo-set. */
+enum resource_flag {
+    RESOURCE_DECLARED = 1 << 0,
+    /* A function body or an entry point names it. */
+    RESOURCE_USED = 1 << 1,
+    /* The kinds of Metal index that it takes. */
+    RESOURCE_BUFFER = 1 << 2,
+    RESOURCE_TEXTURE = 1 << 3,
+    RESOURCE_SAMPLER = 1 << 4,
+    RESOURCE_ARRAY = 1 << 5,
+    RESOURCE_RUNTIME_ARRAY = 1 << 6
+};
+
+enum module_flag {
+    MODULE_TAKES_ARRAY_LENGTH = 1 << 0,
+    /* A function takes a descriptor as a parameter. */
+    MODULE_PASSES_DESCRIPTORS = 1 << 1
+};
+
+/* The sets that can have an argument buffer. */
+#define BUFFERED_SETS 8U
+#define SUMMARY_LOCATIONS 32U
+
+/* Followed by the resources (set, binding, resource_flag) and the specialization constants (id, 0,
+ * 0) as sorted pairs, then each entry point's stage and sized name. */
+struct summary {
+    uint32_t verdict;
+    uint8_t flags;
+    uint8_t used_sets; /* a bit for each of the BUFFERED_SETS */
+    uint8_t declared_sets;
+    uint8_t zero;
+    uint32_t resource_count;
+    uint32_t spec_count;
+    /* A filter that passes every declared resource. Sets are taken modulo 8, bits modulo 32. */
+    int32_t highest_binding[BUFFERED_SETS];
+    uint32_t binding_bits[BUFFERED_SETS];
+    /* The fewest components of any input that is read at a location; 0 if none is. */
+    uint8_t input_width[SUMMARY_LOCATIONS];
+};
+
+/* SHC_STAGE_ANY for an execution model that is no shader stage. */
+shc_stage stage_of_execution_model(uint32_t model);
 
 #endif

@@ -1,0 +1,46 @@
+/* The state of one normalization, shared by normalize.c and relevance.c. */
+#ifndef COMMON_REQUEST_RULE_H
+#define COMMON_REQUEST_RULE_H
+
+#include "common/request/normalize.h"
+#include "common/request/summary.h"
+
+#define OPTION_WORDS ((OPTION_LIMIT + 63) / 64)
+
+struct rule {
+    const shc_request *request;
+    struct normalized *normalized;
+    struct rule_observer *observer;
+    struct error *error;
+
+    const struct summary *summary;
+    struct pairs resources;
+    struct pairs spec_ids;
+
+    uint32_t scope; /* one bit */
+    shc_stage stage;
+    /* A bit for each option in the key. A flag that defaults to false is there if it is on. */
+    uint64_t options[OPTION_WORDS];
+
+    /* Bits of the sets that the shader reaches through an argument buffer, and of those padded. */
+    uint32_t buffered_sets;
+    uint32_t padded_sets;
+    uint32_t highest_slot[BUFFERED_SETS];
+};
+
+static inline bool rule_has(const struct rule *rule, uint32_t option)
+{
+    return rule->options[option / 64] >> option % 64 & 1;
+}
+
+static inline void rule_report(const struct rule *rule, enum tag tag, size_t index,
+                               enum reason reason, const void *kept)
+{
+    if (__builtin_expect(rule->observer != NULL, 0))
+        rule->observer->decided(rule->observer, tag, index, reason, kept);
+}
+
+/* Appends what matters of every list but the options. */
+bool rule_reduce_lists(struct rule *rule);
+
+#endif
