@@ -43,11 +43,13 @@ include daemon/admin/local.mk
 include daemon/codec/local.mk
 include daemon/pack/local.mk
 include daemon/store/local.mk
+include schema/local.mk
 include cli/local.mk
 include tests/local.mk
 include tests/client/local.mk
 include tests/packs/local.mk
 include tests/passes/local.mk
+include tests/store/local.mk
 include tests/driver/local.mk
 include bench/local.mk
 endif
