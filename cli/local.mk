@@ -1,0 +1,25 @@
+EXTRA_PROGRAMS += shadercache
+shadercache_SOURCES = \
+	cli/arguments.c \
+	cli/batch.c cli/batch.h \
+	cli/call.c \
+	cli/cli.h \
+	cli/commands.c \
+	cli/complete.c \
+	cli/convert.c \
+	cli/destination.c cli/destination.h \
+	cli/files.c cli/files.h \
+	cli/filter.c \
+	cli/help.c \
+	cli/inputs.c cli/inputs.h \
+	cli/main.c \
+	cli/progress.c cli/progress.h \
+	cli/prometheus.c \
+	cli/report.c cli/report.h \
+	cli/request.c cli/request.h \
+	cli/source.c cli/source.h \
+	cli/stats.c \
+	cli/stop.c \
+	cli/table.c cli/table.h \
+	cli/text.c cli/text.h
+shadercache_LDADD = libjson.a libclient.la $(JANSSON_LIBS)

@@ -1,0 +1,222 @@
+#include "cli/cli.h"
+#include "common/json/json.h"
+#include "common/units.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#define MAX_FLAGS 48
+#define MAX_COMMANDS 32
+/* getopt_long returns this plus the index for a flag without a letter. */
+#define FIRST_CODE 256
+
+bool usage_error(struct cli *cli, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cli->error.message, sizeof cli->error.message, format, arguments);
+    va_end(arguments);
+    cli->is_misused = true;
+    return false;
+}
+
+bool flag_error(struct cli *cli, const char *name)
+{
+    cli->is_misused = true;
+    return error_prefix(&cli->error, "--%s", name);
+}
+
+const char *flag_next(const struct cli *cli, const char *name, size_t *cursor)
+{
+    while (*cursor < cli->argument_count) {
+        const struct argument *argument = &cli->arguments[(*cursor)++];
+        if (strcmp(argument->flag->name, name) == 0)
+            return argument->value;
+    }
+    return NULL;
+}
+
+const char *flag_value(const struct cli *cli, const char *name)
+{
+    const char *last = NULL;
+    size_t cursor = 0;
+    for (const char *value; (value = flag_next(cli, name, &cursor));)
+        last = value;
+    return last;
+}
+
+bool flag_count(struct cli *cli, const char *name, uint64_t *count)
+{
+    const char *text = flag_value(cli, name);
+    if (!text)
+        return true;
+    char *end;
+    errno = 0;
+    *count = (uint64_t)strtoll(text, &end, 10);
+    return (isdigit((unsigned char)*text) && !*end && !errno) ||
+           usage_error(cli, "--%s: '%s' is not a whole number", name, text);
+}
+
+bool flag_size(struct cli *cli, const char *name, uint64_t *bytes)
+{
+    const char *text = flag_value(cli, name);
+    return !text || parse_size(text, bytes, &cli->error) || flag_error(cli, name);
+}
+
+bool flag_duration(struct cli *cli, const char *name, double *seconds)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"", 1},     {"ms", 1e-3}, {"s", 1},     {"m", 60},
+                 {"h", 3600}, {"d", 86400}, {"w", 604800}};
+    const char *text = flag_value(cli, name);
+    if (!text)
+        return true;
+    char *end;
+    const double number = strtod(text, &end);
+    const bool is_number = end != text && end == text + strspn(text, "0123456789.");
+    for (size_t i = 0; is_number && number < 1e9 && i < ARRAY_SIZE(units); i++) {
+        if (strcmp(end, units[i].name) == 0) {
+            *seconds = number * units[i].seconds;
+            return true;
+        }
+    }
+    return usage_error(cli, "--%s: '%s' is not a time such as 90s, 15m, 12h, 30d or 2w", name,
+                       text);
+}
+
+/* Also gives the value the choice's own spelling. */
+static bool match_choice(const char *choices, char *value)
+{
+    for (const char *at = choices; *at; at += strspn(at, ", ")) {
+        const size_t size = strcspn(at, ",");
+        size_t same = 0;
+        while (same < size && (tolower((unsigned char)value[same]) == at[same] ||
+                               (strchr("-_", at[same]) && strspn(value + same, "-_"))))
+            same++;
+        if (same == size && !value[size]) {
+            memcpy(value, at, size);
+            return true;
+        }
+        at += size;
+    }
+    return false;
+}
+
+static bool add_argument(struct cli *cli, const struct flag *flag, char *value)
+{
+    /* An unset shell variable must not turn into the default, least of all in a filter. */
+    if (value && !*value)
+        return usage_error(cli, "--%s has an empty value", flag->name);
+    if (value && flag->choices && !match_choice(flag->choices, value))
+        return usage_error(cli, "--%s: '%s' is not one of %s", flag->name, value, flag->choices);
+    cli->arguments[cli->argument_count++] = (struct argument){flag, value ? value : ""};
+    return true;
+}
+
+static const struct flag *flag_with_code(const struct command *command, int code)
+{
+    const struct flag *flag;
+    for (size_t i = 0; (flag = command_flag(command, i)); i++)
+        if (code == (flag->letter ? flag->letter : FIRST_CODE + (int)i))
+            break;
+    return flag;
+}
+
+static bool refuse_flag(struct cli *cli, const char *word)
+{
+    const struct flag *flag = flag_with_code(cli->command, optopt);
+    if (flag)
+        return usage_error(cli, "--%s %s value", flag->name, flag->value ? "needs a" : "takes no");
+    if (optopt)
+        return usage_error(cli, "unknown flag -%c", optopt);
+    const char *names[MAX_FLAGS + 1] = {0};
+    for (size_t i = 0; i < MAX_FLAGS && (flag = command_flag(cli->command, i)); i++)
+        names[i] = flag->name;
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
+    return usage_error(cli, "unknown flag --%s; did you mean --%s?", name,
+                       name_nearest(name, names));
+}
+
+/* Without a command yet, stops at the first word that is not a flag. */
+static bool read_flags(struct cli *cli, int count, char **words)
+{
+    struct option options[MAX_FLAGS + 1] = {{0}};
+    char letters[2 * MAX_FLAGS + 3] = "+:";
+    char *letter = letters + 2;
+    const struct flag *flag;
+    for (size_t i = 0; i < MAX_FLAGS && (flag = command_flag(cli->command, i)); i++) {
+        options[i] = (struct option){flag->name, flag->value ? required_argument : no_argument,
+                                     NULL, flag->letter ? flag->letter : FIRST_CODE + (int)i};
+        if (flag->letter)
+            *letter++ = flag->letter;
+        if (flag->letter && flag->value)
+            *letter++ = ':';
+    }
+    optind = 0;
+    const char *shorts = cli->command ? letters + 1 : letters;
+    for (int code; (code = getopt_long(count, words, shorts, options, NULL)) != -1;) {
+        flag = flag_with_code(cli->command, code);
+        if (!flag)
+            return refuse_flag(cli, words[optind - 1]);
+        if (!add_argument(cli, flag, flag->value ? optarg : NULL))
+            return false;
+    }
+    cli->operands = words + optind;
+    cli->operand_count = (size_t)(count - optind);
+    return true;
+}
+
+static bool choose_command(struct cli *cli)
+{
+    const char *name = cli->operands[0];
+    cli->command = command_named(name);
+    if (cli->command)
+        return true;
+    const char *names[MAX_COMMANDS + 1] = {0};
+    for (size_t i = 0; i < MAX_COMMANDS && commands[i]; i++)
+        names[i] = commands[i]->name;
+    return usage_error(cli, "unknown command '%s'; did you mean '%s'?", name,
+                       name_nearest(name, names));
+}
+
+static bool check_operands(struct cli *cli)
+{
+    const struct command *command = cli->command;
+    if (!command)
+        return usage_error(cli, "no command given");
+    const size_t most = !command->operands      ? 0
+                        : command->max_operands ? command->max_operands
+                                                : SIZE_MAX;
+    if (cli->operand_count < command->min_operands)
+        return usage_error(cli, "%s needs %s", command->name, command->operands);
+    return cli->operand_count <= most ||
+           usage_error(cli, "unexpected operand '%s'", cli->operands[most]);
+}
+
+bool arguments_parse(struct cli *cli, int count, char **words)
+{
+    /* Letters may be run together, so there can be as many flags as characters. */
+    size_t most = 1;
+    for (int i = 0; i < count; i++)
+        most += words[i][0] == '-' && words[i][1] != '-' ? strlen(words[i]) : 1;
+    cli->arguments = checked(malloc(most * sizeof *cli->arguments));
+    if (!read_flags(cli, count, words))
+        return false;
+    if (cli->operand_count && strcmp(cli->operands[0], "help") == 0) {
+        cli->arguments[cli->argument_count++] = (struct argument){flag_with_code(NULL, 'h'), ""};
+        cli->operands++;
+        cli->operand_count--;
+    }
+    if (cli->operand_count &&
+        (!choose_command(cli) || !read_flags(cli, (int)cli->operand_count, cli->operands)))
+        return false;
+    cli->json = flag_value(cli, "json") != NULL;
+    return flag_value(cli, "help") || flag_value(cli, "version") || check_operands(cli);
+}

@@ -1,0 +1,43 @@
+#include "cli/cli.h"
+
+extern const struct command convert_command;
+extern const struct command stats_command;
+extern const struct command stop_command;
+
+/* clang-format off */
+const struct command *const commands[] = {
+    &convert_command,
+    &stats_command,
+    &stop_command,
+    NULL
+};
+
+const struct flag common_flags[] = {
+    {.name = "json", .help = "print JSON, one value a line"},
+    {.name = "dir", .value = "DIR", .help = "the data folder (default: $SHADERCACHE_DIR, else ~/.cache/shadercache)"},
+    {.name = "socket", .value = "FILE", .help = "the daemon's socket (default: in the data folder)"},
+    {.name = "application", .value = "NAME", .help = "the application to act as, or whose entries to choose"},
+    {.name = "help", .help = "show this help", .letter = 'h'},
+    {.name = "version", .help = "show the version"},
+    {0}
+};
+/* clang-format on */
+
+const struct command *command_named(const char *name)
+{
+    const struct command *const *command = commands;
+    while (*command && strcmp((*command)->name, name) != 0)
+        command++;
+    return *command;
+}
+
+const struct flag *command_flag(const struct command *command, size_t index)
+{
+    const size_t own = command ? ARRAY_SIZE(command->flags) : 0;
+    for (size_t list = 0; list <= own; list++)
+        for (const struct flag *flag = list < own ? command->flags[list] : common_flags;
+             flag && flag->name; flag++)
+            if (index-- == 0)
+                return flag;
+    return NULL;
+}

@@ -1,0 +1,102 @@
+#include "cli/batch.h"
+#include "cli/destination.h"
+#include "cli/request.h"
+#include "cli/text.h"
+#include "common/clock.h"
+
+#include <unistd.h>
+
+struct conversion {
+    struct batch batch;
+    struct destination destination;
+};
+
+static bool print_line(const struct input_file *file, const shc_request *request,
+                       const shc_result *result, struct error *error)
+{
+    json_t *line = json_pack("{so so*}", "file", json_text(file->path), "output",
+                             file->output ? json_text(file->output) : NULL);
+    const bool is_whole = result_to_json(request, result, line);
+    if (is_whole)
+        print_json(line, false);
+    json_decref(line);
+    return is_whole || error_set(error, SHC_ERROR_INVALID, "the result cannot be given as JSON");
+}
+
+static bool deliver(struct batch *batch, const struct input_file *file, const shc_request *request,
+                    const shc_result *result, struct error *error)
+{
+    struct conversion *conversion = CONTAINER_OF(batch, struct conversion, batch);
+    const struct span code = span_of(result->code, result->size);
+    if (file->output && !destination_write(&conversion->destination, file->output, code, error))
+        return false;
+    if (batch->cli->json)
+        return print_line(file, request, result, error);
+    if (result->message)
+        print_error(file->path, result->message);
+    if (!file->output)
+        print_code(code);
+    return true;
+}
+
+static void print_summary(const struct batch *batch, uint64_t took_ns)
+{
+    const size_t *served = batch->served;
+    const size_t hits =
+        served[SHC_SERVED_MEMORY] + served[SHC_SERVED_DISK] + served[SHC_SERVED_REMOTE];
+    fprintf(stderr, "%s from the cache, %s converted, %s failed in %s\n", format_count(hits).text,
+            format_count(served[SHC_SERVED_CONVERTED]).text,
+            format_count(served[SHC_SERVED_NONE]).text, format_duration(took_ns / 1000).text);
+}
+
+static bool convert_all(struct cli *cli, const shc_request *request)
+{
+    const char *output = flag_value(cli, "output");
+    if (output && strcmp(output, "-") == 0)
+        output = NULL;
+    if (request->target == SHC_TARGET_REFLECTION)
+        return usage_error(cli, "for reflection, use 'shadercache reflect'");
+    if (request->target == SHC_TARGET_SPIRV && !output && !cli->json && output_is_terminal())
+        return usage_error(cli, "SPIR-V is binary: give -o, or redirect standard output");
+    const uint64_t started_ns = clock_ns(CLOCK_MONOTONIC);
+    struct inputs inputs = inputs_gather(cli, output);
+    struct conversion conversion = {
+        .batch = {.cli = cli, .inputs = &inputs, .request = request, .deliver = deliver}};
+    bool succeeded =
+        !output || destination_plan(cli, output, request->target, &inputs, &conversion.destination);
+    if (succeeded) {
+        succeeded = batch_run(&conversion.batch);
+        if (inputs.count > 1 && isatty(STDERR_FILENO))
+            print_summary(&conversion.batch, clock_ns(CLOCK_MONOTONIC) - started_ns);
+    }
+    destination_free(&conversion.destination);
+    inputs_free(&inputs);
+    return succeeded;
+}
+
+static bool run(struct cli *cli)
+{
+    struct parsed_request parsed;
+    const bool succeeded =
+        request_from_flags(cli, &parsed) && convert_all(cli, &parsed.decoded.request);
+    parsed_request_free(&parsed);
+    return succeeded;
+}
+
+static const struct flag flags[] = {{.name = "output",
+                                     .value = "FILE|DIR",
+                                     .help = "write here instead of to standard output",
+                                     .letter = 'o'},
+                                    {0}};
+
+const struct command convert_command = {
+    .name = "convert",
+    .operands = "FILE|DIR...",
+    .summary = "Convert shaders, from the cache if it has them",
+    .details = "A folder stands for the shaders in it, at any depth, and is mirrored under -o DIR. "
+               "The file - is standard input. One bad file does not stop the others.\n\n"
+               "Example: shadercache convert shaders --to msl --set msl_version=2.3 -o metal",
+    .flags = {request_flags, flags},
+    .min_operands = 1,
+    .converts = true,
+    .run = run};

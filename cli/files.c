@@ -1,0 +1,201 @@
+#include "cli/files.h"
+
+#include "cli/cli.h"
+#include "common/bounds.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static bool refuse_size(struct error *error)
+{
+    return error_set(error, SHC_ERROR_LIMIT,
+                     "the file is larger than the limit of %u MiB (max_input_size)",
+                     LIMIT_INPUT_BYTES / MIB);
+}
+
+static bool read_all(int file, const struct stat *status, struct buffer *bytes, struct error *error)
+{
+    const size_t expected = S_ISREG(status->st_mode) ? (size_t)status->st_size : 0;
+    if (S_ISREG(status->st_mode) && status->st_size > (off_t)LIMIT_INPUT_BYTES)
+        return refuse_size(error);
+    for (size_t total = 0; total <= LIMIT_INPUT_BYTES;) {
+        const size_t wanted = total < expected ? expected - total + 1 : 64 * KIB;
+        if (!buffer_reserve(bytes, wanted))
+            return error_out_of_memory(error);
+        const ssize_t got = read(file, bytes->data + bytes->size, wanted);
+        if (got < 0)
+            return error_set_errno(error, SHC_ERROR_STORAGE, "cannot read");
+        bytes->size += (size_t)got;
+        total += (size_t)got;
+        /* A byte more was asked for, so reaching the expected size is reaching the end. */
+        if (got == 0 || total == expected)
+            return true;
+    }
+    return refuse_size(error);
+}
+
+bool file_read(const char *path, const struct stat *known, struct buffer *bytes,
+               struct error *error)
+{
+    const bool is_standard = strcmp(path, "-") == 0;
+    const int file = is_standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    const bool succeeded = file >= 0 && (known || fstat(file, &status) == 0)
+                               ? read_all(file, known ? known : &status, bytes, error)
+                               : error_set_errno(error, SHC_ERROR_STORAGE, "cannot read");
+    if (file >= 0 && !is_standard)
+        close(file);
+    return succeeded;
+}
+
+static char temporary[PATH_MAX];
+static volatile sig_atomic_t has_temporary;
+
+static void remove_temporary(void)
+{
+    if (has_temporary)
+        unlink(temporary);
+    has_temporary = false;
+}
+
+static void on_signal(int number)
+{
+    remove_temporary();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* Returns a number that no other running process has. */
+static long guard_temporaries(void)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    static long process;
+    if (process)
+        return process;
+    for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+        if (signal(signals[i], on_signal) == SIG_IGN)
+            signal(signals[i], SIG_IGN);
+    atexit(remove_temporary);
+    return process = getpid();
+}
+
+static int open_temporary(const char *beside, mode_t mode)
+{
+    const char *slash = strrchr(beside, '/');
+    const int folder_size = slash ? (int)(slash - beside) + 1 : 0;
+    for (unsigned attempt = 0;; attempt++) {
+        if ((size_t)snprintf(temporary, sizeof temporary, "%.*s.shadercache-%ld-%u", folder_size,
+                             beside, guard_temporaries(), attempt) >= sizeof temporary) {
+            errno = ENAMETOOLONG;
+            return -1;
+        }
+        has_temporary = true;
+        const int file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        has_temporary = file >= 0;
+        if (file >= 0 || errno != EEXIST)
+            return file;
+    }
+}
+
+static bool cannot_write(const char *path, struct error *error)
+{
+    return error_set_errno(error, SHC_ERROR_STORAGE, "cannot write %s", path);
+}
+
+/* Such as /dev/stdout, which may lead to a file that the shell has opened for appending. */
+static bool names_descriptor(const char *path)
+{
+    return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0;
+}
+
+static bool open_over(struct output *output, const char *path, const struct stat *existing,
+                      struct error *error)
+{
+    *output = (struct output){path, -1, NULL};
+    if (existing && (!S_ISREG(existing->st_mode) || names_descriptor(path))) {
+        output->descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    } else if (!existing || access(path, W_OK) == 0) {
+        /* A symbolic link stays one. */
+        output->resolved = existing ? realpath(path, NULL) : strdup(path);
+        if (output->resolved)
+            output->descriptor =
+                open_temporary(output->resolved, existing ? existing->st_mode & 0777 : 0666);
+    }
+    if (output->descriptor >= 0)
+        return true;
+    cannot_write(path, error);
+    free(output->resolved);
+    return false;
+}
+
+bool output_open(struct output *output, const char *path, struct error *error)
+{
+    struct stat status;
+    return open_over(output, path, stat(path, &status) == 0 ? &status : NULL, error);
+}
+
+bool output_finish(struct output *output, bool is_whole, struct error *error)
+{
+    const bool is_closed = close(output->descriptor) == 0;
+    if (is_whole && (!is_closed || (output->resolved && rename(temporary, output->resolved) != 0)))
+        is_whole = cannot_write(output->path, error);
+    if (!is_whole)
+        remove_temporary();
+    has_temporary = false;
+    free(output->resolved);
+    return is_whole;
+}
+
+/* Renewing the time of a file that already holds these bytes costs a fraction of replacing it. */
+static bool touch_if_equal(const char *path, const struct stat *existing, struct span bytes)
+{
+    if (!S_ISREG(existing->st_mode) || (uint64_t)existing->st_size != bytes.size ||
+        names_descriptor(path))
+        return false;
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    uint8_t part[64 * KIB];
+    size_t same = 0;
+    for (ssize_t got; same < bytes.size; same += (size_t)got) {
+        got = read(file, part, MIN(sizeof part, bytes.size - same));
+        if (got <= 0 || memcmp(part, bytes.data + same, (size_t)got) != 0)
+            break;
+    }
+    const bool is_touched = same == bytes.size && futimens(file, NULL) == 0;
+    close(file);
+    return is_touched;
+}
+
+bool file_write(const char *path, const struct stat *existing, struct span bytes,
+                struct error *error)
+{
+    if (existing && touch_if_equal(path, existing, bytes))
+        return true;
+    struct output output;
+    if (!open_over(&output, path, existing, error))
+        return false;
+    size_t written = 0;
+    for (ssize_t put; written < bytes.size; written += (size_t)put)
+        if ((put = write(output.descriptor, bytes.data + written, bytes.size - written)) < 0)
+            break;
+    return output_finish(&output, written == bytes.size || cannot_write(path, error), error);
+}
+
+bool make_parents(const char *path, struct error *error)
+{
+    char *folder = checked(strdup(path));
+    bool made = true;
+    for (char *slash = folder; made && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+            made = error_set_errno(error, SHC_ERROR_STORAGE, "cannot create %s", folder);
+        *slash = '/';
+    }
+    free(folder);
+    return made;
+}

@@ -1,0 +1,33 @@
+/* Reading and writing whole files. Errors do not name a file that is read, so the caller can. */
+#ifndef CLI_FILES_H
+#define CLI_FILES_H
+
+#include "common/buffer.h"
+#include "common/error.h"
+
+#include <sys/stat.h>
+
+/* Appends a file of at most LIMIT_INPUT_BYTES; "-" is standard input. `known` is NULL, or its
+ * status, which saves asking again. */
+bool file_read(const char *path, const struct stat *known, struct buffer *bytes,
+               struct error *error);
+
+/* A file that gets its name only once it is whole: a failure or a signal leaves what was there
+ * before. Devices and pipes are written directly. One may be open at a time. */
+struct output {
+    const char *path;
+    int descriptor;
+    char *resolved; /* where the finished file goes; NULL when writing directly */
+};
+
+bool output_open(struct output *output, const char *path, struct error *error);
+/* Closes it. Returns false, with `error` as it was, if `is_whole` is. */
+bool output_finish(struct output *output, bool is_whole, struct error *error);
+
+/* Writes through an output. `existing` is the status of what is there, or NULL if nothing is. */
+bool file_write(const char *path, const struct stat *existing, struct span bytes,
+                struct error *error);
+/* Creates the folders that lead to `path`. */
+bool make_parents(const char *path, struct error *error);
+
+#endif

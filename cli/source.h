@@ -1,0 +1,25 @@
+/* The one place that knows the kinds of input files, and where a file's bytes become a request. */
+#ifndef CLI_SOURCE_H
+#define CLI_SOURCE_H
+
+#include "cli/cli.h"
+
+#include <sys/stat.h>
+
+struct source {
+    struct buffer bytes;
+    shc_request request; /* points into this struct's buffers */
+};
+
+/* Whether a file in a folder is a shader to convert. */
+bool source_is_shader(const struct cli *cli, const char *name);
+/* How much of a file's name stays in its output's, before the target's extension. */
+size_t source_stem_size(const char *name);
+
+/* Reads a file ("-" is standard input) and gives `base` that input. `source` is zeroed or has been
+ * used before, which saves allocating. Errors do not name the file. */
+bool source_load(const struct cli *cli, const char *path, const struct stat *status,
+                 const shc_request *base, struct source *source, struct error *error);
+void source_free(struct source *source);
+
+#endif

@@ -1,0 +1,28 @@
+#include "cli/cli.h"
+#include "cli/report.h"
+
+static void print(json_t *stats)
+{
+    report_overview(stats);
+    report_applications(stats, NULL, SIZE_MAX);
+    report_latencies(stats);
+}
+
+static bool run(struct cli *cli)
+{
+    const bool as_prometheus = flag_value(cli, "prometheus") != NULL;
+    if (as_prometheus && cli->json)
+        return usage_error(cli, "give either --json or --prometheus");
+    return call_and_print(cli, (struct call){.name = "stats"},
+                          as_prometheus ? report_prometheus : print);
+}
+
+static const struct flag flags[] = {
+    {.name = "prometheus", .help = "print Prometheus's text format"}, {0}};
+
+const struct command stats_command = {
+    .name = "stats",
+    .summary = "Show hit rates, time saved, sizes and latencies",
+    .details = "Requests are counted from the daemon's start; entries and sizes are the store's.",
+    .flags = {flags},
+    .run = run};

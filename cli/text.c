@@ -1,0 +1,199 @@
+#include "cli/text.h"
+
+#include "cli/cli.h"
+#include "cli/progress.h"
+
+#include <inttypes.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <wchar.h>
+
+static bool overrides_direction(wchar_t character)
+{
+    return (character >= 0x202a && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+/* Returns the first character's width, or -1 if it must be escaped. */
+static int measure(struct span text, size_t *size)
+{
+    /* Loading a locale takes as long as a hit, so it waits until there is a use for it. */
+    static bool has_locale;
+    *size = 1;
+    if (text.data[0] < 0x80)
+        return text.data[0] >= ' ' && text.data[0] != 0x7f ? 1 : -1;
+    if (!has_locale)
+        setlocale(LC_CTYPE, "C.UTF-8");
+    has_locale = true;
+    wchar_t character;
+    const size_t used = mbrtowc(&character, (const char *)text.data, text.size, &(mbstate_t){0});
+    if (used > text.size)
+        return -1;
+    const int width = overrides_direction(character) ? -1 : wcwidth(character);
+    *size = width < 0 ? 1 : used;
+    return width;
+}
+
+size_t text_append_safe(struct buffer *out, struct span text, bool keep_lines)
+{
+    size_t columns = 0;
+    for (size_t at = 0, size; at < text.size; at += size) {
+        const uint8_t byte = text.data[at];
+        const int width = measure(span_of(text.data + at, text.size - at), &size);
+        if (width >= 0 || (keep_lines && (byte == '\n' || byte == '\t')))
+            buffer_append(out, text.data + at, size);
+        else
+            buffer_printf(out, "\\x%02x", byte);
+        columns += width < 0 ? 4 : (size_t)width;
+    }
+    checked(out->failed ? NULL : out);
+    return columns;
+}
+
+static void write_and_free(struct buffer *text, FILE *stream)
+{
+    if (text->size)
+        fwrite(text->data, 1, text->size, stream);
+    buffer_free(text);
+}
+
+void print_safe(const char *text)
+{
+    struct buffer safe = {0};
+    text_append_safe(&safe, span_of(text, text ? strlen(text) : 0), false);
+    write_and_free(&safe, stdout);
+}
+
+bool output_is_terminal(void)
+{
+    static int answer = -1;
+    if (answer < 0)
+        answer = isatty(STDOUT_FILENO);
+    return answer;
+}
+
+void print_code(struct span code)
+{
+    if (!output_is_terminal()) {
+        fwrite(code.data, 1, code.size, stdout);
+        return;
+    }
+    struct buffer safe = {0};
+    text_append_safe(&safe, code, true);
+    write_and_free(&safe, stdout);
+}
+
+void print_error(const char *subject, const char *message)
+{
+    struct buffer line = {0};
+    buffer_printf(&line, "shadercache: ");
+    if (subject) {
+        text_append_safe(&line, span_of(subject, strlen(subject)), false);
+        buffer_printf(&line, ": ");
+    }
+    /* Later lines are indented, so that none can pass for a message of its own. */
+    for (const char *at = message; *at;) {
+        const size_t size = strcspn(at, "\n");
+        text_append_safe(&line, span_of(at, size), true);
+        at += size + strspn(at + size, "\n");
+        buffer_printf(&line, *at ? "\n    " : "\n");
+    }
+    progress_clear();
+    fflush(stdout);
+    write_and_free(&line, stderr);
+}
+
+void print_json(const json_t *value, bool may_indent)
+{
+    size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
+    flags |= may_indent && output_is_terminal() ? JSON_INDENT(2) : JSON_COMPACT;
+    json_dumpf(value, stdout, flags | (output_is_terminal() ? JSON_ENSURE_ASCII : 0));
+    putchar('\n');
+}
+
+bool flush_output(struct error *error)
+{
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           error_set_errno(error, SHC_ERROR_STORAGE, "cannot write to standard output");
+}
+
+json_t *json_text(const char *text)
+{
+    json_t *string = json_string(text);
+    if (string)
+        return string;
+    char *ascii = checked(strdup(text));
+    for (char *at = ascii; *at; at++)
+        *at = (char)(*at & 0x80 ? '?' : *at);
+    string = json_string(ascii);
+    free(ascii);
+    return string;
+}
+
+uint64_t number_at(const json_t *object, const char *name)
+{
+    return (uint64_t)json_integer_value(json_object_get(object, name));
+}
+
+const char *string_at(const json_t *object, const char *name)
+{
+    const char *text = json_string_value(json_object_get(object, name));
+    return text ? text : "";
+}
+
+bool is_true_at(const json_t *object, const char *name)
+{
+    return json_is_true(json_object_get(object, name));
+}
+
+struct short_text format_count(uint64_t count)
+{
+    char digits[21];
+    const int size = snprintf(digits, sizeof digits, "%" PRIu64, count);
+    struct short_text out = {{0}};
+    for (int from = 0, to = 0; from < size; from++) {
+        if (from && (size - from) % 3 == 0)
+            out.text[to++] = ',';
+        out.text[to++] = digits[from];
+    }
+    return out;
+}
+
+struct unit {
+    const char *name;
+    double per_next; /* 0 in the last */
+};
+
+static struct short_text format_in(const struct unit *units, uint64_t amount)
+{
+    const struct unit *unit = units;
+    double value = (double)amount;
+    for (; unit->per_next > 0 && value >= unit->per_next; unit++)
+        value /= unit->per_next;
+    struct short_text out;
+    snprintf(out.text, sizeof out.text, "%.*f %s", unit != units && value < 100, value, unit->name);
+    return out;
+}
+
+struct short_text format_size(uint64_t bytes)
+{
+    static const struct unit units[] = {
+        {"B", 1024}, {"KiB", 1024}, {"MiB", 1024}, {"GiB", 1024}, {"TiB", 0}};
+    return format_in(units, bytes);
+}
+
+struct short_text format_duration(uint64_t us)
+{
+    static const struct unit units[] = {{"us", 1000}, {"ms", 1000}, {"s", 60},
+                                        {"min", 60},  {"h", 24},    {"d", 0}};
+    return format_in(units, us);
+}
+
+struct short_text format_share(uint64_t part, uint64_t whole)
+{
+    struct short_text out = {"-"};
+    if (whole)
+        snprintf(out.text, sizeof out.text, "%.1f%%", 100.0 * (double)part / (double)whole);
+    return out;
+}

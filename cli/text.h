@@ -1,0 +1,48 @@
+/* Text for people. Whatever comes from a file name, a shader or a client goes through here before
+ * it reaches a terminal. */
+#ifndef CLI_TEXT_H
+#define CLI_TEXT_H
+
+#include "common/buffer.h"
+#include "common/error.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* Appends with control characters, direction overrides and invalid UTF-8 as \xNN, and returns the
+ * width in columns. `keep_lines` lets newlines and tabs through. */
+size_t text_append_safe(struct buffer *out, struct span text, bool keep_lines);
+/* Prints what text_append_safe gives, without lines. NULL prints nothing. */
+void print_safe(const char *text);
+/* Prints a shader's text: as it is, unless standard output is a terminal. */
+void print_code(struct span code);
+/* "shadercache: SUBJECT: MESSAGE" on standard error. `subject` may be NULL. */
+void print_error(const char *subject, const char *message);
+/* One line; indented instead on a terminal, if `may_indent`. */
+void print_json(const json_t *value, bool may_indent);
+/* False if anything could not be written to standard output. */
+bool flush_output(struct error *error);
+bool output_is_terminal(void);
+
+/* A JSON string of any bytes: unless they are UTF-8, those above 127 become '?'. */
+json_t *json_text(const char *text);
+/* An object's member, or 0, "" or false if it has none of that type. */
+uint64_t number_at(const json_t *object, const char *name);
+const char *string_at(const json_t *object, const char *name);
+bool is_true_at(const json_t *object, const char *name);
+
+struct short_text {
+    char text[32];
+};
+
+struct short_text format_count(uint64_t count);                /* 1,510 */
+struct short_text format_size(uint64_t bytes);                 /* 20.3 KiB */
+struct short_text format_duration(uint64_t us);                /* 1.9 ms, 3 h */
+struct short_text format_share(uint64_t part, uint64_t whole); /* 99.5% */
+
+static inline bool status_is_no_daemon(shc_status status)
+{
+    return status == SHC_ERROR_NO_DAEMON || status == SHC_ERROR_TIMEOUT;
+}
+
+#endif
