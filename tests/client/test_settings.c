@@ -57,7 +57,8 @@ START_TEST(sizes_are_read_as_people_write_them)
         const char *text;
         uint64_t bytes;
     } good[] = {{"4096", 4096}, {"4k", 4096}, {"1.5G", 1536 * MIB}, {"2 MB", 2 * MIB}, {"7b", 7}};
-    static const char *const bad[] = {"", "G", "-1", "1e3", "0x10", "4X", "4MM", "99999999T", "nan"};
+    static const char *const bad[] = {"",   "G",   "-1",        "1e3", "0x10",
+                                      "4X", "4MM", "99999999T", "nan"};
     struct error error;
     uint64_t bytes;
     for (size_t i = 0; i < ARRAY_SIZE(good); i++)

@@ -1,0 +1,28 @@
+#include "bench/direct.h"
+
+#include <cstring>
+#include <spirv_cross/spirv_msl.hpp>
+
+char *direct_msl(const shc_request *request)
+try {
+    spirv_cross::CompilerMSL compiler(static_cast<const uint32_t *>(request->code),
+                                      request->size / 4);
+    auto options = compiler.get_msl_options();
+    options.set_msl_version(2, 3);
+    compiler.set_msl_options(options);
+    for (size_t i = 0; i < request->binding_count; i++) {
+        const shc_binding &entry = request->bindings[i];
+        spirv_cross::MSLResourceBinding binding;
+        binding.stage = static_cast<spv::ExecutionModel>(entry.stage - SHC_STAGE_VERTEX);
+        binding.desc_set = entry.set;
+        binding.binding = entry.binding;
+        binding.count = entry.count;
+        binding.msl_buffer = entry.buffer;
+        binding.msl_texture = entry.texture;
+        binding.msl_sampler = entry.sampler;
+        compiler.add_msl_resource_binding(binding);
+    }
+    return strdup(compiler.compile().c_str());
+} catch (const std::exception &) {
+    return nullptr;
+}

@@ -1,0 +1,18 @@
+/* SPIRV-Cross as a program would call it without a cache: the peer, and the oracle. */
+#ifndef BENCH_DIRECT_H
+#define BENCH_DIRECT_H
+
+#include "common/shadercache-types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Converts to MSL 2.3 with the request's bindings. Returns text from malloc, or NULL. */
+char *direct_msl(const shc_request *request);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
