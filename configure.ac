@@ -6,6 +6,8 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+m4_include([converters/backends/spirv-cross.m4])
+
 AC_PROG_CC
 AC_PROG_CXX
 AC_USE_SYSTEM_EXTENSIONS
@@ -44,6 +46,7 @@ AM_COND_IF([FULL], [
   PKG_CHECK_MODULES([SPIRV_TOOLS], [SPIRV-Tools])
   PKG_CHECK_VAR([SPIRV_HEADERS_DIR], [SPIRV-Headers], [includedir], [],
     [AC_MSG_ERROR([SPIRV-Headers is missing])])
+  SHC_CHECK_SPIRV_CROSS
 ])
 
 AC_CONFIG_FILES([Makefile client-lib/shadercache.pc])

@@ -21,7 +21,7 @@ libclient_la_SOURCES = \
 	client-lib/view.c client-lib/view.h
 libclient_la_LIBADD = libcommon.la
 
-EXTRA_LTLIBRARIES = libshadercache.la
+lib_LTLIBRARIES += libshadercache.la
 libshadercache_la_SOURCES =
 libshadercache_la_LIBADD = libclient.la
 libshadercache_la_LDFLAGS = -version-info 1:0:0 -no-undefined \

@@ -1,4 +1,5 @@
 include_HEADERS += common/shadercache-lists.h common/shadercache-options.h \
+	common/shadercache-reflection.h \
 	common/shadercache-types.h
 
 if PLATFORM_LINUX

@@ -1,0 +1,11 @@
+noinst_LIBRARIES += libconvert.a
+libconvert_a_SOURCES = \
+	converters/backends/backend.h \
+	converters/backends/cross.cpp converters/backends/cross.hpp \
+	converters/backends/glsl_hlsl.cpp \
+	converters/backends/msl.cpp \
+	converters/backends/reflect.cpp \
+	converters/convert.c converters/convert.h
+
+# What a program that converts links.
+CONVERT_LIBS = libconvert.a $(PASSES_LIBS) libcommon.la $(SPIRV_CROSS_LIBS) -lstdc++ -lm

@@ -3,7 +3,7 @@ AM_CPPFLAGS += $(CHECK_CFLAGS) -DSOURCE_DIR='"$(abs_top_srcdir)"' \
 
 check_LIBRARIES += libtestsupport.a
 libtestsupport_a_SOURCES = \
-	tests/driver/tools.c tests/driver/tools.h \
+	tests/support/tools.c tests/support/tools.h \
 	tests/support/cache.c tests/support/cache.h \
 	tests/support/suite.c tests/support/suite.h
 TEST_LIBS = libtestsupport.a libcommon.la $(CHECK_LIBS)

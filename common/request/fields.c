@@ -262,6 +262,8 @@ bool request_check_values(const shc_request *request, struct error *error)
 {
     for (size_t i = 0; i < request->option_count; i++) {
         const shc_option *option = &request->options[i];
+        if (!option->id || (uint32_t)option->id >= OPTION_LIMIT)
+            return error_set(error, SHC_ERROR_UNSUPPORTED, "unknown option id %u", option->id);
         if (!field_check(option_rules[option->id].type, option->value, error))
             return error_prefix(error, "option %s", option_names[option->id]);
     }

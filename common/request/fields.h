@@ -206,7 +206,7 @@ struct span column_bytes(const struct column *column, const uint8_t *entry);
 /* Refuses lists past the limit, NULL lists with a count, and set reserves. */
 bool request_check_shape(const shc_request *request, struct error *error);
 bool field_check(enum field_type_id type, uint32_t value, struct error *error);
-/* Refuses a value outside its field's range. Option ids must be known. */
+/* Refuses a value outside its field's range. */
 bool request_check_values(const shc_request *request, struct error *error);
 
 #endif

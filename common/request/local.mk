@@ -3,6 +3,7 @@ libcommon_la_SOURCES += \
 	common/request/fields.c common/request/fields.h common/request/options.def \
 	common/request/normalize.c common/request/normalize.h \
 	common/request/pairs.c common/request/pairs.h \
+	common/request/reflection.c common/request/reflection.h \
 	common/request/relevance.c common/request/rule.h \
 	common/request/result.c common/request/result.h \
 	common/request/summary.h

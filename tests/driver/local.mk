@@ -5,7 +5,6 @@ libtestdriver_a_SOURCES = \
 	tests/driver/image.c \
 	tests/driver/opengl.c \
 	tests/driver/reflect.c tests/driver/reflect.h \
-	tests/driver/tools.c tests/driver/tools.h \
 	tests/driver/vulkan.c
 DRIVER_LIBS = libtestdriver.a -lvulkan -lEGL -lOpenGL -lm
 

@@ -1,7 +1,7 @@
 /* The harness itself gives known answers, so that its comparisons mean something. */
 #include "tests/driver/generate.h"
-#include "tests/driver/tools.h"
 #include "tests/support/suite.h"
+#include "tests/support/tools.h"
 
 START_TEST(compute_reads_buffers_and_values)
 {

@@ -1,7 +1,7 @@
 #include "common/hash.h"
 #include "daemon/codec/transform.h"
-#include "tests/driver/tools.h"
 #include "tests/support/suite.h"
+#include "tests/support/tools.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 
 #include "converters/spirv/grammar.h"
 #include "converters/spirv/tools.h"
-#include "tests/driver/tools.h"
+#include "tests/support/tools.h"
 
 #include <glob.h>
 #include <limits.h>

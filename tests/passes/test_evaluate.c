@@ -2,8 +2,8 @@
  * there is none or the bits matter. */
 #include "converters/spirv/evaluate.h"
 #include "tests/driver/driver.h"
-#include "tests/driver/tools.h"
 #include "tests/passes/support.h"
+#include "tests/support/tools.h"
 
 #include <math.h>
 #include <stdlib.h>

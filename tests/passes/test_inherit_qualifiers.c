@@ -1,6 +1,6 @@
 #include "tests/driver/driver.h"
-#include "tests/driver/tools.h"
 #include "tests/passes/support.h"
+#include "tests/support/tools.h"
 
 #include <stdio.h>
 #include <stdlib.h>

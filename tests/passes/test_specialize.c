@@ -1,7 +1,7 @@
 #include "converters/spirv/grammar.h"
 #include "tests/driver/generate.h"
-#include "tests/driver/tools.h"
 #include "tests/passes/support.h"
+#include "tests/support/tools.h"
 
 #include <stdlib.h>
 

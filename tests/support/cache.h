@@ -3,8 +3,8 @@
 #define TESTS_SUPPORT_CACHE_H
 
 #include "client-lib/admin.h"
-#include "tests/driver/tools.h"
 #include "tests/support/suite.h"
+#include "tests/support/tools.h"
 
 #include <jansson.h>
 #include <sys/types.h>

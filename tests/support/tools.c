@@ -1,4 +1,4 @@
-#include "tests/driver/tools.h"
+#include "tests/support/tools.h"
 
 #include "tests/support/suite.h"
 

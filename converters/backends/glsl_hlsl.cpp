@@ -1,0 +1,150 @@
+/* GLSL, ESSL and HLSL, set up as the spirv-cross program sets them up. */
+#include "converters/backends/cross.hpp"
+
+#include <spirv_cross/spirv_cross_util.hpp>
+#include <spirv_cross/spirv_hlsl.hpp>
+
+namespace backends
+{
+namespace
+{
+
+constexpr uint32_t DEFAULT_GLSL_VERSION = 450;
+constexpr uint32_t DEFAULT_ESSL_VERSION = 310;
+
+/* For languages without separate images and samplers. */
+void combine_samplers(cross::Compiler &compiler, const shc_request &request)
+{
+    if (const uint32_t dummy = compiler.build_dummy_sampler_for_combined_images()) {
+        compiler.set_decoration(dummy, spv::DecorationDescriptorSet, 0);
+        compiler.set_decoration(dummy, spv::DecorationBinding, 0);
+    }
+    compiler.build_combined_image_samplers();
+    if (request_option(&request, SHC_OPTION_COMBINED_SAMPLERS_INHERIT_BINDINGS))
+        spirv_cross_util::inherit_combined_sampler_bindings(compiler);
+    for (const cross::CombinedImageSampler &pair : compiler.get_combined_image_samplers())
+        compiler.set_name(pair.combined_id, "SPIRV_Cross_Combined" +
+                                                compiler.get_name(pair.image_id) +
+                                                compiler.get_name(pair.sampler_id));
+}
+
+class Glsl final : public cross::CompilerGLSL
+{
+  public:
+    using CompilerGLSL::CompilerGLSL;
+
+    void choose_version(const shc_request &request)
+    {
+        const uint32_t version = request_option(&request, SHC_OPTION_VERSION);
+        const uint32_t es = request_option(&request, SHC_OPTION_ES);
+        const bool essl = request.target == SHC_TARGET_ESSL;
+        if (essl || es != UNSET || version)
+            options.es = essl || es == 1;
+        if (version)
+            options.version = version;
+        else if (!ir.source.known || !options.version || (essl && !ir.source.es))
+            options.version = options.es ? DEFAULT_ESSL_VERSION : DEFAULT_GLSL_VERSION;
+        if (options.es && options.version < 310 && request.stage != SHC_STAGE_VERTEX &&
+            request.stage != SHC_STAGE_FRAGMENT)
+            refuse_stage(request, "ESSL before version 310");
+    }
+
+    void remap(const shc_request &request, Output &output)
+    {
+        std::unordered_map<uint64_t, const shc_remap *> remaps;
+        for (const shc_remap &entry : each(request.remaps, request.remap_count))
+            remaps[pair_key(entry.set, entry.binding)] = &entry;
+        const auto active = get_active_interface_variables();
+        ir.for_each_typed_id<cross::SPIRVariable>([&](uint32_t id, const cross::SPIRVariable &var) {
+            if (!is_resource(var.storage))
+                return;
+            const Place place = place_of(*this, id);
+            const auto found = remaps.find(pair_key(place.set, place.binding));
+            if (found == remaps.end())
+                return;
+            set_decoration(id, spv::DecorationDescriptorSet, found->second->new_set);
+            set_decoration(id, spv::DecorationBinding, found->second->new_binding);
+            if (active.count(id))
+                pairs_add(&output.uses.resources, place.set, place.binding, SHC_TEXTURE_NONE);
+        });
+    }
+
+    /* Once a pass has moved qualifiers onto varyings, they must also be legal there. Other modules
+     * keep the spirv-cross program's text. */
+    void make_qualifiers_legal()
+    {
+        invariant_first = true;
+        if (!options.es || options.version >= 320)
+            return;
+        ir.for_each_typed_id<cross::SPIRVariable>([&](uint32_t id, const cross::SPIRVariable &) {
+            if (has_decoration(id, spv::DecorationSample))
+                require_extension("GL_OES_shader_multisample_interpolation");
+        });
+    }
+
+  private:
+    bool invariant_first = false;
+
+    std::string to_interpolation_qualifiers(const cross::Bitset &flags) override
+    {
+        std::string text = CompilerGLSL::to_interpolation_qualifiers(flags);
+        const std::string invariant = "invariant ";
+        const size_t at = invariant_first ? text.find(invariant) : std::string::npos;
+        return at == std::string::npos ? text : invariant + text.erase(at, invariant.size());
+    }
+};
+
+std::string function_name(const cross::Compiler &compiler, const shc_request &request,
+                          shc_option_id keep_name)
+{
+    if (request_option(&request, keep_name) != 1)
+        return "main";
+    for (const cross::EntryPoint &entry : compiler.get_entry_points_and_stages())
+        if (!request.entry_point || entry.name == request.entry_point)
+            return compiler.get_cleansed_entry_point_name(entry.name, compiler.get_execution_model());
+    return "main";
+}
+
+} // namespace
+
+void write_glsl(cross::ParsedIR &&ir, const shc_request &request, Output &output)
+{
+    Glsl compiler(std::move(ir));
+    prepare(compiler, request);
+    compiler.choose_version(request);
+    if (request.remap_count)
+        compiler.remap(request, output);
+    if (output.facts.passes & SHC_PASS_INHERIT_QUALIFIERS)
+        compiler.make_qualifiers_legal();
+    if (!compiler.get_common_options().vulkan_semantics)
+        combine_samplers(compiler, request);
+    compile(compiler, output);
+    output.function_name = function_name(compiler, request, SHC_OPTION_GLSL_USE_ENTRY_POINT_NAME);
+}
+
+void write_hlsl(cross::ParsedIR &&ir, const shc_request &request, Output &output)
+{
+    cross::CompilerHLSL compiler(std::move(ir));
+    prepare(compiler, request);
+    cross::CompilerHLSL::Options options;
+    apply_options<Home::HLSL>(options, request);
+    compiler.set_hlsl_options(options);
+    const spv::ExecutionModel model = compiler.get_execution_model();
+    for (const shc_remap &entry : each(request.remaps, request.remap_count)) {
+        const cross::HLSLResourceBinding::Binding to{entry.new_set, entry.new_binding};
+        compiler.add_hlsl_resource_binding({model, entry.set, entry.binding, to, to, to,
+                                            {entry.sampler_set, entry.sampler_binding}});
+    }
+    for (const shc_semantic &entry : each(request.semantics, request.semantic_count))
+        compiler.add_vertex_attribute_remap({entry.location, entry.name ? entry.name : ""});
+    if (options.shader_model <= 30)
+        combine_samplers(compiler, request);
+    compiler.remap_num_workgroups_builtin();
+    compile(compiler, output);
+    output.function_name = function_name(compiler, request, SHC_OPTION_USE_ENTRY_POINT_NAME);
+    for (const shc_remap &entry : each(request.remaps, request.remap_count))
+        if (compiler.is_hlsl_resource_binding_used(model, entry.set, entry.binding))
+            pairs_add(&output.uses.resources, entry.set, entry.binding, SHC_TEXTURE_NONE);
+}
+
+} // namespace backends
