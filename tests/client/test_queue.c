@@ -45,6 +45,12 @@ static uint64_t collect(shc_queue *from)
     return completion.tag;
 }
 
+static void await_statistic(const char *name, int64_t value)
+{
+    while (statistic(name) != value)
+        sleep_us(2000);
+}
+
 /* Keeps the only worker busy until its CPU deadline. */
 static void occupy_the_worker(const char *cpu_ms)
 {
@@ -53,12 +59,7 @@ static void occupy_the_worker(const char *cpu_ms)
     slow_module = tool_compile_file(SOURCE_DIR "/tests/cases/limit_null_array.spvasm");
     const shc_request request = {.code = slow_module.data, .size = slow_module.size};
     ck_assert_int_eq(shc_queue_submit(queue, &request, SHC_PRIORITY_NORMAL, SLOW_TAG), SHC_OK);
-}
-
-static void await_statistic(const char *name, int64_t value)
-{
-    while (statistic(name) != value)
-        sleep_us(2000);
+    await_statistic("jobs_running", 1);
 }
 
 START_TEST(every_request_completes_once_by_polling)
