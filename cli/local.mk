@@ -1,4 +1,4 @@
-EXTRA_PROGRAMS += shadercache
+bin_PROGRAMS += shadercache
 shadercache_SOURCES = \
 	cli/arguments.c \
 	cli/batch.c cli/batch.h \

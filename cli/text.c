@@ -118,19 +118,6 @@ bool flush_output(struct error *error)
            error_set_errno(error, SHC_ERROR_STORAGE, "cannot write to standard output");
 }
 
-json_t *json_text(const char *text)
-{
-    json_t *string = json_string(text);
-    if (string)
-        return string;
-    char *ascii = checked(strdup(text));
-    for (char *at = ascii; *at; at++)
-        *at = (char)(*at & 0x80 ? '?' : *at);
-    string = json_string(ascii);
-    free(ascii);
-    return string;
-}
-
 uint64_t number_at(const json_t *object, const char *name)
 {
     return (uint64_t)json_integer_value(json_object_get(object, name));

@@ -5,6 +5,7 @@
 
 #include "common/buffer.h"
 #include "common/error.h"
+#include "common/json/json.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -24,8 +25,6 @@ void print_json(const json_t *value, bool may_indent);
 bool flush_output(struct error *error);
 bool output_is_terminal(void);
 
-/* A JSON string of any bytes: unless they are UTF-8, those above 127 become '?'. */
-json_t *json_text(const char *text);
 /* An object's member, or 0, "" or false if it has none of that type. */
 uint64_t number_at(const json_t *object, const char *name);
 const char *string_at(const json_t *object, const char *name);

@@ -25,6 +25,6 @@ libdaemon_a_SOURCES = \
 DAEMON_LIBS = libdaemon.a libjson.a libcommon.la $(SQLITE_LIBS) $(UV_LIBS) $(ZSTD_LIBS) $(JANSSON_LIBS) \
 	$(INIH_LIBS)
 
-EXTRA_PROGRAMS += shadercached
+bin_PROGRAMS += shadercached
 shadercached_SOURCES = daemon/main.c
 shadercached_LDADD = $(DAEMON_LIBS)

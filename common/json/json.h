@@ -8,6 +8,14 @@
 
 #include <jansson.h>
 
+/* A JSON string of any bytes: unless they are UTF-8, those above 127 become '?'. */
+json_t *bytes_to_json(struct span bytes);
+
+static inline json_t *json_text(const char *text)
+{
+    return bytes_to_json(span_of(text, text ? strlen(text) : 0));
+}
+
 /* ---- Names ---- */
 
 enum name_kind {
@@ -21,7 +29,7 @@ enum name_kind {
 
 /* "unknown" for a value without a name. */
 const char *name_of(enum name_kind kind, uint32_t value);
-/* Ignores letter case and takes '-' for '_'. The error suggests the nearest name. */
+/* Ignores letter case, '-' and '_'. The error suggests the nearest name. */
 bool name_parse(enum name_kind kind, const char *name, uint32_t *value, struct error *error);
 /* The most similar of a NULL-terminated list of names. */
 const char *name_nearest(const char *name, const char *const *names);
@@ -29,7 +37,7 @@ json_t *passes_to_json(uint32_t passes);
 
 /* ---- Configurations: a request without its input, as a JSON object ---- */
 
-/* Reads a config file's bytes. Names and values are checked by request_from_json. */
+/* Reads a config file's bytes. Lists and values are checked by request_from_json. */
 json_t *config_parse(struct span text, struct error *error);
 /* Merge OPTION=VALUE, or a specialization constant's ID=VALUE, over a configuration. */
 bool config_set_option(json_t *config, const char *assignment, struct error *error);
