@@ -240,6 +240,45 @@ typedef struct shc_semantic {
     const char *name;
 } shc_semantic;
 
+/* Each comment names the members of shc_edit that the kind reads. */
+typedef enum shc_edit_kind {
+    /* Requires the extension `text`. */
+    SHC_EDIT_EXTENSION = 0,
+    /* Calls the chosen entry point `text`. */
+    SHC_EDIT_RENAME_ENTRY_POINT = 1,
+    /* Calls the variable at location `first` `text`. */
+    SHC_EDIT_RENAME_INPUT = 2,
+    SHC_EDIT_RENAME_OUTPUT = 3,
+    /* Declares the variable `name` with the type `text`. */
+    SHC_EDIT_RETYPE_VARIABLE = 4,
+    /* Puts `text`, of `first` components, for the input, output or input attachment `name`. */
+    SHC_EDIT_REPLACE_VARIABLE = 5,
+    /* Drops the output at location `first` and component `second`. */
+    SHC_EDIT_MASK_LOCATION = 6,
+    /* Drops the output whose SPIR-V BuiltIn is `first`. */
+    SHC_EDIT_MASK_BUILTIN = 7,
+    /* GLSL and ESSL: reads input attachment `first` from the color output at location `second`. */
+    SHC_EDIT_FRAMEBUFFER_FETCH = 8,
+    /* MSL: ends the names of combined samplers with `text`. */
+    SHC_EDIT_SAMPLER_SUFFIX = 9,
+    /* HLSL: gives the vertex input `name` the semantic `text`. */
+    SHC_EDIT_NAMED_SEMANTIC = 10,
+    /* HLSL: puts the base vertex and instance at register `first` in space `second`. */
+    SHC_EDIT_BASE_VERTEX_REGISTER = 11,
+    /* HLSL: writes no register for the resources in `first`, a mask of HLSLBindingFlags. */
+    SHC_EDIT_AUTO_BINDING = 12
+} shc_edit_kind;
+
+/* Text targets: a change to what the converter declares. Edits apply in order, and all count in the
+ * key. */
+typedef struct shc_edit {
+    shc_edit_kind kind;
+    uint32_t first;
+    uint32_t second;
+    const char *name;
+    const char *text;
+} shc_edit;
+
 /* MTLTextureType plus one. */
 typedef enum shc_texture_type {
     SHC_TEXTURE_NONE = 0,

@@ -124,6 +124,8 @@ typedef struct shc_request {
     size_t remap_count;
     const shc_semantic *semantics;
     size_t semantic_count;
+    const shc_edit *edits;
+    size_t edit_count;
 
     /* Each is NULL or as long as its list. Written on success and never read. */
     shc_use *binding_uses;

@@ -2,6 +2,7 @@ noinst_LIBRARIES += libconvert.a
 libconvert_a_SOURCES = \
 	converters/backends/backend.h \
 	converters/backends/cross.cpp converters/backends/cross.hpp \
+	converters/backends/edits.cpp \
 	converters/backends/glsl_hlsl.cpp \
 	converters/backends/msl.cpp \
 	converters/backends/reflect.cpp \

@@ -62,6 +62,10 @@ const struct field_type field_types[TYPE_COUNT] = {
     [TYPE_RATE] = ENUM("per_vertex", "per_primitive", "per_patch"),
     [TYPE_TEXTURE] = ENUM("none", "1d", "1d_array", "2d", "2d_array", "2d_multisample", "cube",
                           "cube_array", "3d", "2d_multisample_array", "buffer"),
+    [TYPE_EDIT] = ENUM("extension", "rename_entry_point", "rename_input", "rename_output",
+                       "retype_variable", "replace_variable", "mask_location", "mask_builtin",
+                       "framebuffer_fetch", "sampler_suffix", "named_semantic",
+                       "base_vertex_register", "auto_binding"),
 };
 
 const struct option_rule option_rules[OPTION_LIMIT] = {
@@ -169,6 +173,11 @@ static const struct column shc_remap_columns[] = {
 static const struct column shc_semantic_columns[] = {
     COLUMN(shc_semantic, location, NUMBER),
     COLUMN(shc_semantic, name, TEXT),
+};
+
+static const struct column shc_edit_columns[] = {
+    COLUMN(shc_edit, kind, EDIT), COLUMN(shc_edit, first, NUMBER), COLUMN(shc_edit, second, NUMBER),
+    COLUMN(shc_edit, name, TEXT), COLUMN(shc_edit, text, TEXT),
 };
 
 #define COLUMNS(entry) entry##_columns, ARRAY_SIZE(entry##_columns), sizeof(entry)

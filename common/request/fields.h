@@ -64,6 +64,7 @@ enum field_type_id {
     TYPE_VECSIZE,
     TYPE_RATE,
     TYPE_TEXTURE,
+    TYPE_EDIT,
     TYPE_COUNT
 };
 
@@ -150,7 +151,8 @@ uint32_t request_option(const shc_request *request, shc_option_id id);
     LIST(INPUTS, inputs, input_count, shc_variable, FOR_MSL, INTERFACE)                       \
     LIST(OUTPUTS, outputs, output_count, shc_variable, FOR_MSL, INTERFACE)                    \
     LIST(REMAPS, remaps, remap_count, shc_remap, FOR_GL | FOR_HLSL, BINDINGS)                 \
-    LIST(SEMANTICS, semantics, semantic_count, shc_semantic, FOR_HLSL, INTERFACE)
+    LIST(SEMANTICS, semantics, semantic_count, shc_semantic, FOR_HLSL, INTERFACE)             \
+    LIST(EDITS, edits, edit_count, shc_edit, FOR_TEXT, OPTIONS)
 
 enum tag {
     /* The request's single fields, as a list whose one entry is the shc_request. */

@@ -14,7 +14,7 @@ struct Evaluator : cross::Compiler {
     static constexpr auto evaluate = &Evaluator::evaluate_constant_u32;
 };
 
-void select_entry_point(cross::Compiler &compiler, const shc_request &request)
+cross::EntryPoint select_entry_point(cross::Compiler &compiler, const shc_request &request)
 {
     if (request.stage == SHC_STAGE_ANY)
         throw Refusal{SHC_ERROR_CONVERSION, "the entry point is not a shader stage"};
@@ -22,7 +22,7 @@ void select_entry_point(cross::Compiler &compiler, const shc_request &request)
         if (stage_of_execution_model(entry.execution_model) == request.stage &&
             (!request.entry_point || entry.name == request.entry_point)) {
             compiler.set_entry_point(entry.name, entry.execution_model);
-            return;
+            return entry;
         }
     }
     throw Refusal{SHC_ERROR_INVALID, "the module lacks the entry point"};
@@ -89,12 +89,16 @@ bool write_record(const backend_job &job, Output &output, buffer *out, error *er
 
 } // namespace
 
-void prepare(cross::CompilerGLSL &compiler, const shc_request &request)
+cross::EntryPoint prepare(cross::CompilerGLSL &compiler, const shc_request &request)
 {
-    select_entry_point(compiler, request);
+    const cross::EntryPoint entry = select_entry_point(compiler, request);
     cross::CompilerGLSL::Options options = compiler.get_common_options();
+    if (!options.version && request_option(&request, SHC_OPTION_KEEP_SOURCE_VERSION) &&
+        !request_option(&request, SHC_OPTION_VERSION))
+        throw Refusal{SHC_ERROR_INVALID, "the module's source has version 0: give a version"};
     apply_options<Home::COMMON>(options, request);
     compiler.set_common_options(options);
+    return entry;
 }
 
 void compile(cross::CompilerGLSL &compiler, Output &output)

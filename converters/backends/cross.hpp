@@ -65,7 +65,11 @@ void write_hlsl(cross::ParsedIR &&ir, const shc_request &request, Output &output
 void write_reflection(cross::ParsedIR &&ir, Output &output);
 
 /* Selects the entry point, and sets the options that all text targets have. */
-void prepare(cross::CompilerGLSL &compiler, const shc_request &request);
+cross::EntryPoint prepare(cross::CompilerGLSL &compiler, const shc_request &request);
+/* Applies the request's edits and the options that act on variables. The dummy sampler must exist
+ * by now, and combined samplers must not. */
+void apply_edits(cross::CompilerGLSL &compiler, const shc_request &request,
+                 cross::EntryPoint &entry);
 /* Leaves the code and the facts that all text targets have or, before throwing, the partial code. */
 void compile(cross::CompilerGLSL &compiler, Output &output);
 [[noreturn]] void refuse_stage(const shc_request &request, const char *language);

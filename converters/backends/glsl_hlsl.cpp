@@ -12,13 +12,17 @@ namespace
 constexpr uint32_t DEFAULT_GLSL_VERSION = 450;
 constexpr uint32_t DEFAULT_ESSL_VERSION = 310;
 
-/* For languages without separate images and samplers. */
-void combine_samplers(cross::Compiler &compiler, const shc_request &request)
+void add_dummy_sampler(cross::Compiler &compiler)
 {
     if (const uint32_t dummy = compiler.build_dummy_sampler_for_combined_images()) {
         compiler.set_decoration(dummy, spv::DecorationDescriptorSet, 0);
         compiler.set_decoration(dummy, spv::DecorationBinding, 0);
     }
+}
+
+/* For languages without separate images and samplers. */
+void combine_samplers(cross::Compiler &compiler, const shc_request &request)
+{
     compiler.build_combined_image_samplers();
     if (request_option(&request, SHC_OPTION_COMBINED_SAMPLERS_INHERIT_BINDINGS))
         spirv_cross_util::inherit_combined_sampler_bindings(compiler);
@@ -38,11 +42,12 @@ class Glsl final : public cross::CompilerGLSL
         const uint32_t version = request_option(&request, SHC_OPTION_VERSION);
         const uint32_t es = request_option(&request, SHC_OPTION_ES);
         const bool essl = request.target == SHC_TARGET_ESSL;
-        if (essl || es != UNSET || version)
+        const bool as_source = !essl && request_option(&request, SHC_OPTION_KEEP_SOURCE_VERSION);
+        if (essl || es != UNSET || (version && !as_source))
             options.es = essl || es == 1;
         if (version)
             options.version = version;
-        else if (!ir.source.known || !options.version || (essl && !ir.source.es))
+        else if (!as_source && (!ir.source.known || !options.version || (essl && !ir.source.es)))
             options.version = options.es ? DEFAULT_ESSL_VERSION : DEFAULT_GLSL_VERSION;
         if (options.es && options.version < 310 && request.stage != SHC_STAGE_VERTEX &&
             request.stage != SHC_STAGE_FRAGMENT)
@@ -95,14 +100,11 @@ class Glsl final : public cross::CompilerGLSL
 };
 
 std::string function_name(const cross::Compiler &compiler, const shc_request &request,
-                          shc_option_id keep_name)
+                          const cross::EntryPoint &entry, shc_option_id keep_name)
 {
     if (request_option(&request, keep_name) != 1)
         return "main";
-    for (const cross::EntryPoint &entry : compiler.get_entry_points_and_stages())
-        if (!request.entry_point || entry.name == request.entry_point)
-            return compiler.get_cleansed_entry_point_name(entry.name, compiler.get_execution_model());
-    return "main";
+    return compiler.get_cleansed_entry_point_name(entry.name, entry.execution_model);
 }
 
 } // namespace
@@ -110,22 +112,27 @@ std::string function_name(const cross::Compiler &compiler, const shc_request &re
 void write_glsl(cross::ParsedIR &&ir, const shc_request &request, Output &output)
 {
     Glsl compiler(std::move(ir));
-    prepare(compiler, request);
+    cross::EntryPoint entry_point = prepare(compiler, request);
     compiler.choose_version(request);
     if (request.remap_count)
         compiler.remap(request, output);
     if (output.facts.passes & SHC_PASS_INHERIT_QUALIFIERS)
         compiler.make_qualifiers_legal();
-    if (!compiler.get_common_options().vulkan_semantics)
+    const bool combines = !compiler.get_common_options().vulkan_semantics;
+    if (combines || request_option(&request, SHC_OPTION_DUMMY_SAMPLER))
+        add_dummy_sampler(compiler);
+    apply_edits(compiler, request, entry_point);
+    if (combines)
         combine_samplers(compiler, request);
     compile(compiler, output);
-    output.function_name = function_name(compiler, request, SHC_OPTION_GLSL_USE_ENTRY_POINT_NAME);
+    output.function_name =
+        function_name(compiler, request, entry_point, SHC_OPTION_GLSL_USE_ENTRY_POINT_NAME);
 }
 
 void write_hlsl(cross::ParsedIR &&ir, const shc_request &request, Output &output)
 {
     cross::CompilerHLSL compiler(std::move(ir));
-    prepare(compiler, request);
+    cross::EntryPoint entry_point = prepare(compiler, request);
     cross::CompilerHLSL::Options options;
     apply_options<Home::HLSL>(options, request);
     compiler.set_hlsl_options(options);
@@ -137,11 +144,16 @@ void write_hlsl(cross::ParsedIR &&ir, const shc_request &request, Output &output
     }
     for (const shc_semantic &entry : each(request.semantics, request.semantic_count))
         compiler.add_vertex_attribute_remap({entry.location, entry.name ? entry.name : ""});
-    if (options.shader_model <= 30)
+    const bool combines = options.shader_model <= 30;
+    if (combines)
+        add_dummy_sampler(compiler);
+    apply_edits(compiler, request, entry_point);
+    if (combines)
         combine_samplers(compiler, request);
     compiler.remap_num_workgroups_builtin();
     compile(compiler, output);
-    output.function_name = function_name(compiler, request, SHC_OPTION_USE_ENTRY_POINT_NAME);
+    output.function_name =
+        function_name(compiler, request, entry_point, SHC_OPTION_USE_ENTRY_POINT_NAME);
     for (const shc_remap &entry : each(request.remaps, request.remap_count))
         if (compiler.is_hlsl_resource_binding_used(model, entry.set, entry.binding))
             pairs_add(&output.uses.resources, entry.set, entry.binding, SHC_TEXTURE_NONE);

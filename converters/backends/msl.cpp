@@ -249,8 +249,9 @@ void write_msl(cross::ParsedIR &&ir, const shc_request &request, Output &output)
     if (request.stage == SHC_STAGE_GEOMETRY || request.stage > last)
         refuse_stage(request, "MSL");
     Msl compiler(std::move(ir));
-    prepare(compiler, request);
+    cross::EntryPoint entry_point = prepare(compiler, request);
     compiler.configure(request);
+    apply_edits(compiler, request, entry_point);
     compile(compiler, output);
     compiler.report(output);
 }
