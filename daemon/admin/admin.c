@@ -14,7 +14,13 @@ static const struct {
     void (*run)(struct admin_call *call);
 } commands[] = {
     {"count-bypass", admin_count_bypass},
+    {"evict", admin_evict},
+    {"list", admin_list},
+    {"pin", admin_pin},
+    {"show", admin_show},
     {"stats", admin_stats},
+    {"unpin", admin_unpin},
+    {"verify", admin_verify},
 };
 
 static void end_call(struct admin_call *call)

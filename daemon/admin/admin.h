@@ -38,6 +38,12 @@ void admin_reply(struct admin_call *call, json_t *answer, struct bytes *data);
 void admin_fail(struct admin_call *call, const struct error *error);
 
 /* The commands. Each file opens with its arguments and its answer. */
+void admin_evict(struct admin_call *call);
+void admin_list(struct admin_call *call);
+void admin_pin(struct admin_call *call);
+void admin_unpin(struct admin_call *call);
+void admin_show(struct admin_call *call);
+void admin_verify(struct admin_call *call);
 void admin_stats(struct admin_call *call);
 void admin_count_bypass(struct admin_call *call);
 

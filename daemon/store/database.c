@@ -135,6 +135,12 @@ struct span column_span(sqlite3_stmt *query, int column)
     return span_of(data, data ? (size_t)sqlite3_column_bytes(query, column) : 0);
 }
 
+const char *column_text(sqlite3_stmt *query, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(query, column);
+    return text ? text : "";
+}
+
 shc_hash column_hash(sqlite3_stmt *query, int column)
 {
     const struct span bytes = column_span(query, column);

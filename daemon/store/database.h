@@ -126,6 +126,7 @@ bool sql_script(struct database *db, const char *sql);
 
 /* Valid until the query moves on. */
 struct span column_span(sqlite3_stmt *query, int column);
+const char *column_text(sqlite3_stmt *query, int column);
 /* Zero unless the column holds a hash. */
 shc_hash column_hash(sqlite3_stmt *query, int column);
 

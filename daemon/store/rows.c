@@ -35,7 +35,8 @@ void row_from_query(sqlite3_stmt *query, struct row *row)
     row->uses = sqlite3_column_int64(query, column++);
     row->pinned = sqlite3_column_int(query, column++);
     const struct span space = column_span(query, column);
-    row->space_size = MIN(space.size, sizeof row->space);
+    row->space_size = MIN(space.size, LIMIT_NAME_BYTES);
+    row->space[row->space_size] = 0;
     if (row->space_size)
         memcpy(row->space, space.data, row->space_size);
 }
@@ -118,6 +119,15 @@ bool summary_read(struct database *db, int64_t input, struct entry *entry)
     *entry = (struct entry){.kind = ENTRY_SUMMARY, .key = column_hash(query, 0)};
     return read_bound_payload(db, sqlite3_column_int64(query, 1), sqlite3_column_int64(query, 2),
                               entry);
+}
+
+bool summary_is_damaged(struct database *db, int64_t input)
+{
+    struct entry summary = {0};
+    const bool is_readable = summary_read(db, input, &summary);
+    entry_unref(&summary);
+    return !is_readable &&
+           sql_integer(db, "SELECT 1 FROM summaries WHERE input = ?", VALUES(sql_int(input)));
 }
 
 shc_hash entry_summary_key(const struct entry *entry)
@@ -240,6 +250,12 @@ int64_t application_find(struct database *db, const char *name)
     return sql_integer(db, "SELECT id FROM applications WHERE name = ?", VALUES(sql_text(name)));
 }
 
+int64_t application_entry_count(struct database *db, const char *name)
+{
+    return sql_integer(db, "SELECT entries FROM applications WHERE name = ?",
+                       VALUES(sql_text(name)));
+}
+
 void row_attribute(struct database *db, int64_t id, const char *application)
 {
     int64_t user = application_find(db, application);
@@ -292,6 +308,8 @@ void row_remove(struct database *db, const struct row *row)
 
 void row_remove_damaged(struct database *db, const struct row *row)
 {
+    if (summary_is_damaged(db, row->input))
+        summary_remove_damaged(db, row->input);
     content_remove_if_damaged(db, row->payload);
     content_remove_if_damaged(db, row->input);
     content_remove_if_damaged(db, row->request);

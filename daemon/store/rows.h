@@ -28,7 +28,7 @@ struct row {
     int64_t uses;
     bool pinned;
     size_t space_size;
-    uint8_t space[LIMIT_NAME_BYTES];
+    char space[LIMIT_NAME_BYTES + 1]; /* ends with a NUL */
 };
 
 /* What row_from_query expects a query's columns to begin with, where `e` is the table. */
@@ -50,6 +50,7 @@ bool row_read_recipe(struct database *db, const struct row *row, struct entry *e
 bool row_read_whole(struct database *db, const struct row *row, struct entry *entry);
 /* The summary of the content `input`, under whichever key it was stored. */
 bool summary_read(struct database *db, int64_t input, struct entry *entry);
+bool summary_is_damaged(struct database *db, int64_t input);
 
 /* Adds or replaces an entry of any kind, without counting a use. Returns its row's id, if any. */
 int64_t entry_write(struct database *db, const struct entry *entry);
@@ -58,6 +59,7 @@ shc_hash entry_summary_key(const struct entry *entry);
 
 /* 0 if the name is unknown. */
 int64_t application_find(struct database *db, const char *name);
+int64_t application_entry_count(struct database *db, const char *name);
 /* Records that the application uses the entry. */
 void row_attribute(struct database *db, int64_t id, const char *application);
 /* Also counts the use, and puts off the entry's eviction. */

@@ -15,6 +15,9 @@ static const struct order {
     [SCAN_LAST_USED_FIRST] = {SELECT_FROM("used, id") "entries e WHERE (used, id) < (?1, ?2) "
                                                       "ORDER BY used DESC, id DESC",
                               true},
+    [SCAN_LAST_USED_LAST] = {SELECT_FROM("used, id") "entries e WHERE (used, id) > (?1, ?2) "
+                                                     "ORDER BY used, id",
+                             false},
     [SCAN_EVICTION_ORDER] = {SELECT_FROM("priority, id") "entries e WHERE NOT pinned AND "
                                                          "(priority, id) > (?1, ?2) "
                                                          "ORDER BY priority, id",
@@ -56,17 +59,23 @@ static bool advance(struct scan *scan, const struct order *order, sqlite3_stmt *
     return order->descends ? now < before : now > before;
 }
 
+void scan_start_after(struct scan *scan, int64_t used_ms, int64_t id)
+{
+    scan->has_position = true;
+    scan->position[0] = used_ms;
+    scan->position[1] = id;
+}
+
 static sqlite3_stmt *resume(struct scan *scan, struct database *db, const struct order *order,
                             int64_t application)
 {
-    if (!scan->examined) {
-        scan->position[0] = scan->position[1] = order->descends ? INT64_MAX : INT64_MIN;
-        scan->total =
-            (uint64_t)(order == &by_first_use
-                           ? sql_integer(db, "SELECT entries FROM applications WHERE id = ?",
-                                         VALUES(sql_int(application)))
-                           : sql_integer(db, "SELECT entries FROM totals", NULL));
-    }
+    const int64_t before_all = order->descends ? INT64_MAX : INT64_MIN;
+    if (!scan->has_position)
+        scan_start_after(scan, before_all, before_all);
+    if (!scan->examined)
+        scan->total = (uint64_t)(order == &by_first_use
+                                     ? application_entry_count(db, scan->filter.application)
+                                     : sql_integer(db, "SELECT entries FROM totals", NULL));
     return sql_query(db, order->sql,
                      VALUES(sql_int(scan->position[0]), sql_int(scan->position[1]),
                             order == &by_first_use ? sql_int(application) : (struct sql_value){0}));

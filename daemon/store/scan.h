@@ -28,6 +28,7 @@ enum scan_order {
     SCAN_OLDEST_FIRST, /* by when they were stored; with an application, by its first use */
     SCAN_NEWEST_FIRST,
     SCAN_LAST_USED_FIRST,
+    SCAN_LAST_USED_LAST,
     SCAN_EVICTION_ORDER /* leaves out pinned entries */
 };
 
@@ -41,8 +42,13 @@ struct scan {
     uint64_t examined; /* for progress, out of `total`; both count rows that do not match */
     uint64_t total;
     bool finished;
+    bool has_position;
     int64_t position[2];
 };
+
+/* Skips up to and including a row, given by its id and, in an order of use, its `used_ms` or else
+ * 0. Not for the order of eviction or of an application's first use. */
+void scan_start_after(struct scan *scan, int64_t used_ms, int64_t id);
 
 /* Visits matching rows until the step is over. Returns true if there may be more. */
 bool scan_step(struct scan *scan, struct database *db);

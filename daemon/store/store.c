@@ -1,5 +1,6 @@
 /* The loop's side of the store: it only queues work and delivers what has finished. */
 #include "daemon/store/private.h"
+#include "daemon/store/space.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,7 +46,7 @@ static bool configure(struct store *store, const struct store_settings *settings
         return error_set(error, SHC_ERROR_LIMIT, "the data folder's name is too long");
     } else {
         snprintf(store->directory, PATH_MAX, "%s", settings->directory);
-        snprintf(store->path, PATH_MAX, "%s/store.db", settings->directory);
+        snprintf(store->path, PATH_MAX, "%s/" DATABASE_FILE, settings->directory);
         store->settings.directory = store->directory;
     }
     store->db.max_log_bytes = MIN(MAX(store->settings.max_bytes / 8, 256 * KIB), 8 * MIB);

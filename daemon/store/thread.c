@@ -74,17 +74,21 @@ static int on_long_statement(void *argument)
     return store->closing;
 }
 
+static bool fail_for_repair(struct store_task *task)
+{
+    task->failed = task->met_repair = true;
+    return error_set(&task->error, SHC_ERROR_STORAGE,
+                     "the store was damaged and is being rebuilt; try again");
+}
+
 /* Returns true if the task has more to do. */
 static bool step_task(struct store *store, struct store_task *task)
 {
     struct database *db = &store->db;
     if (!db->connection)
         store_connect(store);
-    if (task->generation && task->generation != store->generation) {
-        task->failed = true;
-        return error_set(&task->error, SHC_ERROR_STORAGE,
-                         "the store was damaged and has been repaired meanwhile; try again");
-    }
+    if (task->generation && task->generation != store->generation)
+        return fail_for_repair(task);
     task->generation = store->generation;
     if (db->connection)
         sqlite3_progress_handler(db->connection, 10000, on_long_statement, store);
@@ -95,11 +99,9 @@ static bool step_task(struct store *store, struct store_task *task)
     const uint32_t generation = store->generation;
     if (!store_end_step(store)) {
         task->failed = true;
-        if (generation == store->generation)
-            task->error = db->error;
-        else
-            error_set(&task->error, SHC_ERROR_STORAGE,
-                      "the store is damaged and is being repaired; try again");
+        task->error = db->error;
+        if (generation != store->generation)
+            fail_for_repair(task);
     }
     store->full_of_pins = false;
     return more && !task->failed;

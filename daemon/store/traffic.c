@@ -40,8 +40,7 @@ static bool find_stored(struct database *db, struct find *find, bool mend)
     bool sound = true;
     if (lookup->kind == ENTRY_SUMMARY) {
         const int64_t input = content_find(db, lookup->input_hash);
-        sound = !input || summary_read(db, input, &find->found) ||
-                !sql_integer(db, "SELECT 1 FROM summaries WHERE input = ?", VALUES(sql_int(input)));
+        sound = !input || summary_read(db, input, &find->found) || !summary_is_damaged(db, input);
         if (!sound && mend)
             summary_remove_damaged(db, input);
     } else if (row_by_key(db, lookup->key, &row)) {
