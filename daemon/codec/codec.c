@@ -154,9 +154,13 @@ void codec_dictionary_free(struct codec_dictionary *dictionary)
     free(dictionary);
 }
 
-void codec_samples_add(struct codec_samples *samples, enum codec_id id, struct span plain)
+void codec_samples_add(struct codec_samples by_codec[CODEC_COUNT], struct span plain)
 {
+    const enum codec_id id = codec_choose_dense(plain);
+    struct codec_samples *samples = &by_codec[id];
     const size_t start = samples->bytes.size;
+    if (plain.size == 0 || start >= CODEC_SAMPLE_BYTES)
+        return;
     plain.size = MIN(plain.size, MOST_BYTES_OF_A_SAMPLE);
     if (id != CODEC_SPIRV)
         buffer_append(&samples->bytes, plain.data, plain.size);

@@ -61,11 +61,13 @@ struct codec_samples {
     struct buffer sizes;
 };
 
-/* Samples past this add time and little else. */
+/* Samples past this for one codec add time and little else. Twice as much and some is worth
+ * offering, as contents come in two kinds. */
 #define CODEC_SAMPLE_BYTES ((size_t)8 << 20)
+#define CODEC_OFFERED_BYTES (3 * CODEC_SAMPLE_BYTES)
 
-/* Adds a content as the codec `id` would see it. */
-void codec_samples_add(struct codec_samples *samples, enum codec_id id, struct span plain);
+/* Adds a content to the samples of the codec that it would get, unless those are enough. */
+void codec_samples_add(struct codec_samples by_codec[CODEC_COUNT], struct span plain);
 void codec_samples_free(struct codec_samples *samples);
 /* Replaces the contents of `trained`. False for too few samples, or without memory. */
 bool codec_train(const struct codec_samples *samples, struct buffer *trained);

@@ -29,6 +29,9 @@ struct pack_content_row {
     uint32_t reserved;
 };
 
+/* The most that the names of one entry's applications take. */
+#define PACK_APPLICATIONS_BYTES MIB
+
 enum pack_part {
     PART_PAYLOAD, /* none in a result's row: the pack has only the request */
     PART_INPUT,

@@ -4,6 +4,7 @@
 #define DAEMON_PACK_PACK_H
 
 #include "common/error.h"
+#include "common/hash.h"
 #include "daemon/entry.h"
 #include "daemon/pack/format.h"
 
@@ -39,6 +40,8 @@ struct pack_writer;
 /* Writes to the descriptor, which stays the caller's, or if that is -1 appends to `memory`. */
 struct pack_writer *pack_writer_new(int file, struct buffer *memory);
 void pack_writer_free(struct pack_writer *writer);
+/* Offers an entry to train the dictionaries on, before the first is added. */
+void pack_writer_sample(struct pack_writer *writer, const struct entry *entry);
 bool pack_writer_add(struct pack_writer *writer, const struct pack_entry *entry,
                      struct error *error);
 /* Until this succeeds, what was written is no pack. */
@@ -67,6 +70,12 @@ void pack_close(struct pack *pack);
 bool pack_check_content(const struct pack *pack, uint32_t number, struct error *error);
 struct bytes *pack_read_content(const struct pack *pack, struct codec *codec, uint32_t number,
                                 struct error *error);
+
+/* False where the entry is worth only its request, if it has one. */
+static inline bool pack_row_is_usable(const struct pack_entry_row *row, shc_hash identity)
+{
+    return row->parts[PART_PAYLOAD] && hash_equal(row->identity, identity);
+}
 
 #define PACK_ALL_PARTS ((1U << PART_COUNT) - 1)
 

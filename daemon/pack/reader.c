@@ -14,7 +14,7 @@ static const uint32_t part_limits[PART_COUNT] = {
     [PART_REQUEST] = LIMIT_REQUEST_BYTES,
     [PART_SUMMARY] = LIMIT_RESULT_BYTES,
     [PART_BLOB_SPACE] = LIMIT_NAME_BYTES,
-    [PART_APPLICATIONS] = MIB,
+    [PART_APPLICATIONS] = PACK_APPLICATIONS_BYTES,
 };
 
 static bool damaged(struct error *error, const char *how)

@@ -1,5 +1,5 @@
-/* The first contents are held back to train the pack's own dictionaries. The store's would carry
- * pieces of shaders that the filter left out. */
+/* A pack has dictionaries of its own. The store's would carry pieces of shaders that the filter
+ * left out. */
 #include "common/hash.h"
 #include "daemon/pack/pack.h"
 
@@ -18,8 +18,7 @@ struct pack_writer {
     uint32_t *numbers;      /* contents by hash, open-addressed */
     size_t number_slots;
 
-    bool trained;
-    struct buffer held; /* the plain bytes of every content so far, until trained */
+    struct codec_samples samples[CODEC_COUNT];
     struct codec_dictionary *dictionaries[CODEC_COUNT];
     struct codec codec;
     struct buffer stored;
@@ -38,12 +37,13 @@ void pack_writer_free(struct pack_writer *writer)
 {
     if (!writer)
         return;
-    for (size_t id = 0; id < CODEC_COUNT; id++)
+    for (size_t id = 0; id < CODEC_COUNT; id++) {
         codec_dictionary_free(writer->dictionaries[id]);
+        codec_samples_free(&writer->samples[id]);
+    }
     codec_free(&writer->codec);
     buffer_free(&writer->contents);
     buffer_free(&writer->entries);
-    buffer_free(&writer->held);
     buffer_free(&writer->stored);
     free(writer->numbers);
     free(writer);
@@ -69,20 +69,6 @@ static bool emit(struct pack_writer *writer, struct span bytes, struct error *er
 static struct pack_content_row *row_of(const struct pack_writer *writer, uint32_t number)
 {
     return (struct pack_content_row *)writer->contents.data + number - 1;
-}
-
-static bool emit_content(struct pack_writer *writer, uint32_t number, struct span plain,
-                         struct error *error)
-{
-    struct pack_content_row *row = row_of(writer, number);
-    if (row->codec == CODEC_FAST
-            ? !codec_encode_fast(&writer->codec, plain, &writer->stored)
-            : !codec_encode_dense(&writer->codec, row->codec, writer->dictionaries[row->codec],
-                                  plain, &writer->stored))
-        return error_out_of_memory(error);
-    row->stored_size = (uint32_t)writer->stored.size;
-    row->checksum = hash_span(buffer_span(&writer->stored)).low;
-    return emit(writer, buffer_span(&writer->stored), error);
 }
 
 static uint32_t *find_number(const struct pack_writer *writer, shc_hash hash)
@@ -113,31 +99,37 @@ static bool reserve_number(struct pack_writer *writer)
 static bool append_content(struct pack_writer *writer, enum codec_id id, shc_hash hash,
                            struct span plain, uint32_t *number, struct error *error)
 {
-    const struct pack_content_row row = {.hash = hash, .size = (uint32_t)plain.size, .codec = id};
+    if (id == CODEC_FAST ? !codec_encode_fast(&writer->codec, plain, &writer->stored)
+                         : !codec_encode_dense(&writer->codec, id, writer->dictionaries[id], plain,
+                                               &writer->stored))
+        return error_out_of_memory(error);
+    const struct span stored = buffer_span(&writer->stored);
+    const struct pack_content_row row = {.hash = hash,
+                                         .checksum = hash_span(stored).low,
+                                         .size = (uint32_t)plain.size,
+                                         .stored_size = (uint32_t)stored.size,
+                                         .codec = id};
     buffer_append(&writer->contents, &row, sizeof row);
-    if (!writer->trained)
-        buffer_append(&writer->held, plain.data, plain.size);
-    if (writer->contents.failed || writer->held.failed)
+    if (writer->contents.failed)
         return error_out_of_memory(error);
     *number = ++writer->trailer.content_count;
-    return !writer->trained || emit_content(writer, *number, plain, error);
+    return emit(writer, stored, error);
+}
+
+void pack_writer_sample(struct pack_writer *writer, const struct entry *entry)
+{
+    codec_samples_add(writer->samples, bytes_span(entry->recipe.input));
+    codec_samples_add(writer->samples, bytes_span(entry->payload));
 }
 
 /* Too few samples just leave the pack without this dictionary. */
 static bool train(struct pack_writer *writer, enum codec_id id, struct error *error)
 {
-    struct codec_samples samples = {0};
-    struct reader held = reader_of(buffer_span(&writer->held));
-    for (uint32_t number = 1; number <= writer->trailer.content_count; number++) {
-        const struct pack_content_row *row = row_of(writer, number);
-        const struct span plain = span_of(reader_take(&held, row->size), row->size);
-        if (row->codec == id)
-            codec_samples_add(&samples, id, plain);
-    }
     struct buffer trained = {0};
-    if (codec_train(&samples, &trained))
+    const bool is_trained = codec_train(&writer->samples[id], &trained);
+    codec_samples_free(&writer->samples[id]);
+    if (is_trained)
         writer->dictionaries[id] = codec_dictionary_new_for_encoding(buffer_span(&trained));
-    codec_samples_free(&samples);
     const bool ok = !writer->dictionaries[id] ||
                     append_content(writer, CODEC_FAST, hash_span(buffer_span(&trained)),
                                    buffer_span(&trained), &writer->trailer.dictionaries[id], error);
@@ -145,30 +137,17 @@ static bool train(struct pack_writer *writer, enum codec_id id, struct error *er
     return ok;
 }
 
-static bool train_and_release_held(struct pack_writer *writer, struct error *error)
+static bool begin(struct pack_writer *writer, struct error *error)
 {
-    if (writer->trained)
-        return true;
     static const struct pack_header header = {PACK_MAGIC, PACK_VERSION};
-    bool ok = train(writer, CODEC_DENSE, error) && train(writer, CODEC_SPIRV, error) &&
-              emit(writer, span_of(&header, sizeof header), error);
-    struct reader held = reader_of(buffer_span(&writer->held));
-    for (uint32_t number = 1; ok && number <= writer->trailer.content_count; number++) {
-        const uint32_t size = row_of(writer, number)->size;
-        ok = emit_content(writer, number, span_of(reader_take(&held, size), size), error);
-    }
-    buffer_free(&writer->held);
-    writer->trained = true;
-    return ok;
+    return writer->size || (emit(writer, span_of(&header, sizeof header), error) &&
+                            train(writer, CODEC_DENSE, error) && train(writer, CODEC_SPIRV, error));
 }
 
 static bool add_content(struct pack_writer *writer, struct span plain, uint32_t *number,
                         struct error *error)
 {
     const shc_hash hash = hash_span(plain);
-    if (writer->held.size + plain.size > 2 * CODEC_SAMPLE_BYTES &&
-        !train_and_release_held(writer, error))
-        return false;
     if (!reserve_number(writer))
         return error_out_of_memory(error);
     uint32_t *known = find_number(writer, hash);
@@ -181,6 +160,8 @@ static bool add_content(struct pack_writer *writer, struct span plain, uint32_t 
 bool pack_writer_add(struct pack_writer *writer, const struct pack_entry *entry,
                      struct error *error)
 {
+    if (!begin(writer, error))
+        return false;
     struct pack_entry source = *entry;
     struct pack_entry_row row = {
         .key = source.entry.key,
@@ -205,7 +186,7 @@ bool pack_writer_add(struct pack_writer *writer, const struct pack_entry *entry,
 
 bool pack_writer_finish(struct pack_writer *writer, uint64_t *size, struct error *error)
 {
-    if (!train_and_release_held(writer, error))
+    if (!begin(writer, error))
         return false;
     const size_t covered = offsetof(struct pack_trailer, checksum);
     struct buffer *end = &writer->contents;

@@ -141,9 +141,11 @@ START_TEST(damaged_data_never_decodes_out_of_bounds)
 END_TEST
 
 /* Variants that share most of their bytes with each other and few with themselves. */
-static struct buffer variant(uint32_t number)
+static struct buffer variant(enum codec_id id, uint32_t number)
 {
     struct buffer module = random_module(3, 300);
+    if (id != CODEC_SPIRV)
+        module.data[0] = 0;
     buffer_append_u32(&module, number);
     return module;
 }
@@ -151,21 +153,21 @@ static struct buffer variant(uint32_t number)
 START_TEST(a_dictionary_shrinks_what_it_has_not_seen)
 {
     const enum codec_id id = (enum codec_id)_i;
-    struct codec_samples samples = {0};
+    struct codec_samples samples[CODEC_COUNT] = {0};
     struct buffer trained = {0};
-    ck_assert(!codec_train(&samples, &trained));
+    ck_assert(!codec_train(&samples[id], &trained));
     for (uint32_t number = 0; number < 60; number++) {
-        struct buffer sample = variant(number);
-        codec_samples_add(&samples, id, buffer_span(&sample));
+        struct buffer sample = variant(id, number);
+        codec_samples_add(samples, buffer_span(&sample));
         buffer_free(&sample);
     }
-    ck_assert(codec_train(&samples, &trained));
+    ck_assert(codec_train(&samples[id], &trained));
     struct codec_dictionary *encoding = codec_dictionary_new_for_encoding(buffer_span(&trained));
     struct codec_dictionary *decoding = codec_dictionary_new(buffer_span(&trained));
     ck_assert(encoding && decoding);
 
     struct codec codec = {0};
-    struct buffer plain = variant(1000);
+    struct buffer plain = variant(id, 1000);
     struct buffer stored = {0};
     ck_assert(codec_encode_fast(&codec, buffer_span(&plain), &stored));
     const size_t fast_size = stored.size;
@@ -185,7 +187,7 @@ START_TEST(a_dictionary_shrinks_what_it_has_not_seen)
     codec_free(&codec);
     codec_dictionary_free(encoding);
     codec_dictionary_free(decoding);
-    codec_samples_free(&samples);
+    codec_samples_free(&samples[id]);
 }
 END_TEST
 
