@@ -77,6 +77,7 @@ static void on_tick(uv_timer_t *timer)
         return;
     listener_drain_hits(&daemon->listener);
     pool_tick(&daemon->pool);
+    background_tick(daemon);
     if (daemon_check_build(daemon) && is_unwanted(daemon))
         daemon_stop(daemon);
 }
@@ -109,10 +110,13 @@ static bool open_store(struct daemon *daemon, struct error *error)
         .directory = residence_directory(&daemon->residence),
         .max_bytes = daemon->settings.max_size,
         .identity = daemon->build.identity,
+        .layers = &daemon->layers,
         .daemon = daemon,
         .on_evicted = on_evicted,
         .on_prefetched = on_prefetched,
     };
+    if (!layers_open(&daemon->layers, daemon->settings.packs, daemon->build.identity))
+        return error_out_of_memory(error);
     daemon->store = store_open(&daemon->loop, &settings, error);
     return daemon->store != NULL;
 }
@@ -126,6 +130,7 @@ bool daemon_open(struct daemon *daemon, struct error *error)
         open_store(daemon, error) && listener_start(&daemon->listener, daemon, error)) {
         pool_open(&daemon->pool, daemon);
         TAILQ_INIT(&daemon->blobs.calls);
+        background_start(daemon);
         return true;
     }
     residence_stop_listening(&daemon->residence);
@@ -146,6 +151,7 @@ void daemon_run(struct daemon *daemon)
     uv_walk(&daemon->loop, close_handle, NULL);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     uv_loop_close(&daemon->loop);
+    layers_close(&daemon->layers);
     failures_free(&daemon->failures);
     applications_free(&daemon->applications);
     hot_close(&daemon->hot);

@@ -4,12 +4,15 @@
 #define DAEMON_DAEMON_H
 
 #include "daemon/application.h"
+#include "daemon/background.h"
 #include "daemon/blobs.h"
 #include "daemon/build.h"
+#include "daemon/chore.h"
 #include "daemon/failures.h"
 #include "daemon/flight.h"
 #include "daemon/hot.h"
 #include "daemon/listener.h"
+#include "daemon/pack/layers.h"
 #include "daemon/pool.h"
 #include "daemon/residence.h"
 #include "daemon/settings.h"
@@ -31,12 +34,15 @@ struct daemon {
     struct listener listener;
     struct hot hot;
     struct store *store;
+    struct layers layers;
     struct pool pool;
     struct flights flights;
     struct failures failures;
     struct blobs blobs;
     struct applications applications;
     struct counters counters;
+    struct chores chores;
+    struct background background;
 
     enum phase phase;
     /* Background work counts itself here. It puts off an idle exit, and the store stays open until

@@ -45,6 +45,13 @@ static void land(struct flight *flight, const struct outcome *outcome)
     flight_free(flight);
 }
 
+static void publish(struct flight *flight)
+{
+    const struct query *query = LIST_FIRST(&flight->waiters);
+    if (!query || LIST_NEXT(query, fellow) || query_may_publish(query))
+        hot_publish(&flight->daemon->hot, &flight->entry);
+}
+
 /* Answers first and stores after, so that no reply waits for the store's thread to wake. */
 static void land_result(struct flight *flight, struct bytes *record, uint32_t cost_us,
                         shc_served served)
@@ -53,7 +60,7 @@ static void land_result(struct flight *flight, struct bytes *record, uint32_t co
     struct entry *entry = &flight->entry;
     entry->payload = bytes_ref(record);
     entry->cost_us = cost_us;
-    hot_publish(&daemon->hot, entry);
+    publish(flight);
     LIST_REMOVE(flight, neighbour);
     const struct outcome outcome = {.kind = OUTCOME_FOUND,
                                     .payload = record,

@@ -30,11 +30,17 @@ static shc_hash key_of_summary(const struct query *query)
                        query->recipe.language);
 }
 
+bool query_may_publish(const struct query *query)
+{
+    return !query->is_speculative || query->daemon->hot.bytes < query->daemon->hot.max_bytes / 2;
+}
+
 static void publish_summary(const struct query *query)
 {
     const struct entry entry = {
         .kind = ENTRY_SUMMARY, .key = key_of_summary(query), .payload = query->summary};
-    hot_publish(&query->daemon->hot, &entry);
+    if (query_may_publish(query))
+        hot_publish(&query->daemon->hot, &entry);
 }
 
 static void on_stored_summary(struct store_lookup *lookup, const struct entry *found)

@@ -20,6 +20,8 @@ struct query {
     const char *application; /* NULL attributes the result to nobody */
     shc_priority priority;
     bool is_lookup; /* never converts */
+    /* Nobody has asked for it, so it pushes nothing out of shared memory. */
+    bool is_speculative;
     /* Called exactly once, perhaps before query_start returns. */
     void (*done)(struct query *query, const struct outcome *outcome);
 
@@ -38,6 +40,9 @@ struct query {
 void query_start(struct query *query);
 /* Hastens `done`, which may come now or later. */
 void query_cancel(struct query *query);
+
+/* Whether what the query finds belongs in shared memory. */
+bool query_may_publish(const struct query *query);
 
 /* For flights: ends the query, or goes on with it once its module has been validated. */
 void query_finish(struct query *query, const struct outcome *outcome);

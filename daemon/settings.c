@@ -47,6 +47,10 @@ static const struct setting table[] = {
      "CPU time for one conversion, and again for each MiB of its input"},
     {FIELD(idle_seconds), SETTING_NUMBER, "1800", 0, UINT32_MAX,
      "how long a daemon started on demand outlives its clients; 0 is for ever"},
+    {FIELD(compact_seconds), SETTING_NUMBER, "60", 0, UINT32_MAX,
+     "how long the store must be quiet before it is compacted; 0 is never"},
+    {FIELD(packs), SETTING_TEXT, NULL, 0, 0,
+     "read-only packs, or folders of them, to serve from; separated by colons"},
 };
 
 #define SETTING_COUNT ARRAY_SIZE(table)

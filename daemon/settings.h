@@ -14,6 +14,8 @@ struct settings {
     uint64_t workers;
     uint64_t cpu_ms;
     uint64_t idle_seconds;
+    uint64_t compact_seconds;
+    char *packs;
 
     /* Only flags set these. */
     const char *directory;

@@ -12,8 +12,9 @@ CREATE TABLE contents (
 -- Ids are never reused, so a loaded dictionary cannot go stale.
 CREATE TABLE dictionaries (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    class INTEGER,
+    codec INTEGER,
     checksum BLOB, -- the hash of `data`
+    created INTEGER,
     data BLOB
 );
 
@@ -68,6 +69,12 @@ CREATE TABLE uses (
     UNIQUE (entry, application)
 );
 CREATE INDEX uses_by_application ON uses (application);
+
+-- The keys that an unfinished import has added.
+CREATE TABLE importing (key BLOB);
+
+-- The converter build, if any, that has no other build's results left to redo.
+CREATE TABLE warmed (identity BLOB);
 
 -- One row, kept by the triggers below, so that no report has to count.
 CREATE TABLE totals (

@@ -13,14 +13,20 @@ static const struct {
     const char *name;
     void (*run)(struct admin_call *call);
 } commands[] = {
+    /* clang-format off */
+    {"compact", admin_compact},
     {"count-bypass", admin_count_bypass},
     {"evict", admin_evict},
+    {"export", admin_export},
+    {"import", admin_import},
     {"list", admin_list},
     {"pin", admin_pin},
     {"show", admin_show},
     {"stats", admin_stats},
     {"unpin", admin_unpin},
     {"verify", admin_verify},
+    {"warm", admin_warm},
+    /* clang-format on */
 };
 
 static void end_call(struct admin_call *call)

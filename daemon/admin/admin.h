@@ -46,5 +46,9 @@ void admin_show(struct admin_call *call);
 void admin_verify(struct admin_call *call);
 void admin_stats(struct admin_call *call);
 void admin_count_bypass(struct admin_call *call);
+void admin_compact(struct admin_call *call);
+void admin_export(struct admin_call *call);
+void admin_import(struct admin_call *call);
+void admin_warm(struct admin_call *call);
 
 #endif

@@ -86,6 +86,7 @@ static json_t *daemon_json(const struct daemon *daemon)
     json_t *stats =
         json_pack("{ss ss so}", "version", PACKAGE_VERSION, "converter",
                   hash_format(daemon->build.identity).digits, "latency", latencies_json(counters));
+    json_object_set_new(stats, "packs", layers_report(&daemon->layers));
     for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
         json_object_set_new(stats, numbers[i].name, json_integer((json_int_t)numbers[i].value));
     return stats;

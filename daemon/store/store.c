@@ -1,4 +1,5 @@
 /* The loop's side of the store: it only queues work and delivers what has finished. */
+#include "daemon/pack/layers.h"
 #include "daemon/store/private.h"
 #include "daemon/store/space.h"
 
@@ -132,7 +133,8 @@ uint64_t store_quiet_ms(const struct store *store)
 
 bool store_may_hold(const struct store *store, shc_hash key)
 {
-    return !store->keys_complete || key_filter_may_hold(&store->keys, key);
+    return !store->keys_complete || key_filter_may_hold(&store->keys, key) ||
+           (store->settings.layers && layers_hold(store->settings.layers, key));
 }
 
 static void enqueue(struct store *store, struct task_queue *queue, struct store_task *task)

@@ -10,12 +10,14 @@
 #include <uv.h>
 
 struct daemon;
+struct layers;
 struct store;
 
 struct store_settings {
     const char *directory; /* locked by the caller; NULL keeps the store in memory */
     uint64_t max_bytes;
     shc_hash identity;
+    const struct layers *layers; /* where lookups go after the store; may be NULL */
     struct daemon *daemon; /* only handed to the events */
     /* A result or blob has left the store by eviction or repair. */
     void (*on_evicted)(struct daemon *daemon, shc_hash key);

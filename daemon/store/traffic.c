@@ -1,4 +1,5 @@
 /* Lookups and batched commits, on the store's thread. */
+#include "daemon/pack/layers.h"
 #include "daemon/store/contents.h"
 #include "daemon/store/private.h"
 
@@ -65,6 +66,9 @@ static void look_up(struct store *store, struct find *find)
         database_reset_queries(source);
         database_forgive(source);
     }
+    if (!find->found.payload && store->settings.layers)
+        layers_find(store->settings.layers, &store->db.codec, find->lookup->kind, find->lookup->key,
+                    &find->found);
 }
 
 static struct find *next_lookup(struct store *store)
