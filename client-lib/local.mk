@@ -14,6 +14,7 @@ libclient_la_SOURCES = \
 	client-lib/launch.c client-lib/launch.h \
 	client-lib/link.c client-lib/link.h \
 	client-lib/outbox.c client-lib/outbox.h \
+	client-lib/pack.c \
 	client-lib/queue.c \
 	client-lib/reach.c client-lib/reach.h \
 	client-lib/reclaim.c client-lib/reclaim.h \

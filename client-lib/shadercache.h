@@ -117,6 +117,18 @@ shc_status shc_blob_claim(shc_client *client, const shc_blob_name *name, uint32_
 shc_status shc_blob_put(shc_client *client, const shc_blob_name *name, const void *data,
                         size_t size, shc_result *result);
 
+/* ---- Packs of requests, such as a VkPipelineCache's data ---- */
+
+/* Gives, as `code` and `size`, a pack of the stored requests that this client's application has
+ * made, with their inputs and without results. Release `result` either way. */
+shc_status shc_pack_export(shc_client *client, shc_result *result);
+/* Has the daemon convert a pack's requests in the background, for this client's application; its
+ * results and blobs are never used. Returns once the checksums have been verified, and borrows
+ * nothing. `result` may be NULL; otherwise it gets the message. */
+shc_status shc_pack_import(shc_client *client, const void *data, size_t size, shc_result *result);
+/* The same for a regular file, of any size. The descriptor stays the caller's. */
+shc_status shc_pack_import_file(shc_client *client, int descriptor, shc_result *result);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }
