@@ -2,12 +2,20 @@
 
 extern const struct command convert_command;
 extern const struct command stats_command;
+extern const struct command compact_command;
+extern const struct command warm_command;
+extern const struct command export_command;
+extern const struct command import_command;
 extern const struct command stop_command;
 
 /* clang-format off */
 const struct command *const commands[] = {
     &convert_command,
     &stats_command,
+    &compact_command,
+    &warm_command,
+    &export_command,
+    &import_command,
     &stop_command,
     NULL
 };

@@ -23,3 +23,4 @@ shadercache_SOURCES = \
 	cli/table.c cli/table.h \
 	cli/text.c cli/text.h
 shadercache_LDADD = libjson.a libclient.la $(JANSSON_LIBS)
+shadercache_SOURCES += cli/compact.c cli/export.c cli/import.c cli/pack.c cli/pack.h cli/warm.c
