@@ -66,6 +66,11 @@ void stop_daemon(void)
 void kill_and_wait(pid_t process)
 {
     ck_assert(process > 1 && kill(process, SIGKILL) == 0);
+    await_exit(process);
+}
+
+void await_exit(pid_t process)
+{
     /* Nobody may reap an orphan here, so a zombie with no thread left counts as ended. */
     while (shell(NULL, "ps -L -o stat= -p %d | grep -qv Z", (int)process) == 0)
         sleep_us(1000);

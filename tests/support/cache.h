@@ -21,6 +21,7 @@ shc_client *new_client(const shc_client_settings *settings);
 void stop_daemon(void);
 /* Sends SIGKILL, and waits until the process has ended. */
 void kill_and_wait(pid_t process);
+void await_exit(pid_t process);
 
 /* Runs an admin command given as JSON text, which must succeed. */
 json_t *admin(const char *command);
