@@ -46,6 +46,7 @@ include daemon/pack/local.mk
 include daemon/store/local.mk
 include schema/local.mk
 include cli/local.mk
+include cli/spirv-cross/local.mk
 include tests/local.mk
 include tests/client/local.mk
 include tests/packs/local.mk
