@@ -8,7 +8,7 @@ WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 $(WERROR)
 AM_CPPFLAGS = -I$(top_srcdir) -I$(top_builddir) -iquote $(top_srcdir)/common -include config.h \
 	-DBINDIR='"$(bindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	$(SQLITE_CFLAGS) $(UV_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(INIH_CFLAGS) \
-	$(SPIRV_TOOLS_CFLAGS) $(SPIRV_CROSS_CFLAGS)
+	$(SPIRV_TOOLS_CFLAGS) $(SPIRV_CROSS_CFLAGS) $(GLSLANG_CFLAGS) $(VKD3D_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNINGS) -Wstrict-prototypes \
 	-Wmissing-prototypes
 AM_CXXFLAGS = -std=c++17 -fvisibility=hidden $(WARNINGS)
@@ -36,6 +36,7 @@ include client-lib/local.mk
 if FULL
 include common/json/local.mk
 include converters/local.mk
+include converters/frontends/local.mk
 include converters/worker/local.mk
 include converters/spirv/local.mk
 include converters/passes/local.mk

@@ -7,6 +7,7 @@ AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 m4_include([converters/backends/spirv-cross.m4])
+m4_include([converters/frontends/frontends.m4])
 
 AC_PROG_CC
 AC_PROG_CXX
@@ -47,6 +48,7 @@ AM_COND_IF([FULL], [
   PKG_CHECK_VAR([SPIRV_HEADERS_DIR], [SPIRV-Headers], [includedir], [],
     [AC_MSG_ERROR([SPIRV-Headers is missing])])
   SHC_CHECK_SPIRV_CROSS
+  SHC_CHECK_FRONTENDS
 ])
 
 AC_CONFIG_FILES([Makefile client-lib/shadercache.pc])

@@ -51,9 +51,13 @@ static void print_json_failure(const char *path, const char *message, const char
 void report_failure(const struct cli *cli, const char *path, const char *message,
                     const char *partial)
 {
-    print_error(strcmp(path, "-") == 0 ? "standard input" : path, message);
+    const char *subject = strcmp(path, "-") == 0 ? "standard input" : path;
+    char *located = source_name_in(message, subject);
+    const bool names_file = strstr(message, SHC_SOURCE_NAME ":") == message;
+    print_error(names_file ? NULL : subject, located);
     if (cli->json)
-        print_json_failure(path, message, partial);
+        print_json_failure(path, located, partial);
+    free(located);
 }
 
 static bool load(const struct batch *batch, const struct input_file *file, struct slot *slot,

@@ -1,6 +1,7 @@
 #include "cli/batch.h"
 #include "cli/destination.h"
 #include "cli/request.h"
+#include "cli/source.h"
 #include "cli/text.h"
 #include "common/clock.h"
 
@@ -96,7 +97,7 @@ const struct command convert_command = {
     .details = "A folder stands for the shaders in it, at any depth, and is mirrored under -o DIR. "
                "The file - is standard input. One bad file does not stop the others.\n\n"
                "Example: shadercache convert shaders --to msl --set msl_version=2.3 -o metal",
-    .flags = {request_flags, flags},
+    .flags = {request_flags, source_flags, flags},
     .min_operands = 1,
     .converts = true,
     .run = run};

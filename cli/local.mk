@@ -11,6 +11,7 @@ shadercache_SOURCES = \
 	cli/files.c cli/files.h \
 	cli/filter.c \
 	cli/help.c \
+	cli/includes.c cli/includes.h \
 	cli/inputs.c cli/inputs.h \
 	cli/main.c \
 	cli/progress.c cli/progress.h \

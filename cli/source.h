@@ -8,8 +8,14 @@
 
 struct source {
     struct buffer bytes;
+    struct buffer includes;
+    struct buffer defines;
+    struct buffer define_names;
     shc_request request; /* points into this struct's buffers */
 };
+
+/* For every command that loads sources. */
+extern const struct flag source_flags[];
 
 /* Whether a file in a folder is a shader to convert. */
 bool source_is_shader(const struct cli *cli, const char *name);
@@ -21,5 +27,8 @@ size_t source_stem_size(const char *name);
 bool source_load(const struct cli *cli, const char *path, const struct stat *status,
                  const shc_request *base, struct source *source, struct error *error);
 void source_free(struct source *source);
+
+/* A copy of a message, to be freed, that names the file where it said SHC_SOURCE_NAME. */
+char *source_name_in(const char *message, const char *name);
 
 #endif

@@ -18,6 +18,7 @@ static inline shc_request chain_second_step(const shc_request *request)
 {
     shc_request second = *request;
     second.language = SHC_LANGUAGE_SPIRV;
+    second.define_count = second.include_count = second.register_count = 0;
     return second;
 }
 

@@ -1,5 +1,5 @@
 include_HEADERS += common/shadercache-lists.h common/shadercache-options.h \
-	common/shadercache-reflection.h \
+	common/shadercache-reflection.h common/shadercache-sources.h \
 	common/shadercache-types.h
 
 if PLATFORM_LINUX
@@ -16,6 +16,7 @@ libcommon_la_SOURCES = \
 	common/buffer.c common/buffer.h \
 	common/chain.h \
 	common/clock.h \
+	common/directive.c common/directive.h \
 	common/error.c common/error.h \
 	common/frame.c common/frame.h \
 	common/hash.c common/hash.h \

@@ -7,6 +7,7 @@
 
 #include "shadercache-lists.h"
 #include "shadercache-options.h"
+#include "shadercache-sources.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -37,7 +38,13 @@ typedef struct shc_hash {
 } shc_hash;
 
 typedef enum shc_language {
-    SHC_LANGUAGE_SPIRV = 0
+    SHC_LANGUAGE_SPIRV = 0,
+    /* Source code is UTF-8, and needs a `stage`. */
+    SHC_LANGUAGE_GLSL = 1,
+    SHC_LANGUAGE_HLSL = 2,
+    /* Shader models 4 and 5. */
+    SHC_LANGUAGE_DXBC = 3,
+    SHC_LANGUAGE_SPIRV_ASSEMBLY = 4
 } shc_language;
 
 typedef enum shc_target {
@@ -126,6 +133,24 @@ typedef struct shc_request {
     size_t semantic_count;
     const shc_edit *edits;
     size_t edit_count;
+
+    /* GLSL and HLSL source. Of two defines with one name, the later counts. */
+    const shc_define *defines;
+    size_t define_count;
+    const shc_include *includes;
+    size_t include_count;
+
+    /* DXBC. Without registers, vkd3d numbers the descriptors itself. */
+    const shc_register *registers;
+    size_t register_count;
+    const shc_feedback *feedback;
+    size_t feedback_count;
+    /* In bytes, by feedback buffer. */
+    const uint32_t *feedback_strides;
+    size_t feedback_stride_count;
+    /* By render target: the component that each of x, y, z and w takes, a byte each, x lowest. */
+    const uint32_t *output_swizzles;
+    size_t output_swizzle_count;
 
     /* Each is NULL or as long as its list. Written on success and never read. */
     shc_use *binding_uses;

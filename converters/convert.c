@@ -3,6 +3,7 @@
 #include "common/request/encoding.h"
 #include "common/request/result.h"
 #include "converters/backends/backend.h"
+#include "converters/frontends/frontends.h"
 #include "converters/passes/passes.h"
 #include "converters/spirv/structure.h"
 #include "converters/spirv/tools.h"
@@ -68,11 +69,12 @@ static bool subject_is_acceptable(struct subject *subject)
 bool convert_validate(struct span module, enum verdict *verdict, struct error *error)
 {
     struct subject subject;
-    const bool valid = subject_open(&subject, module, VERDICT_NONE, error) &&
-                       (subject_is_acceptable(&subject) ||
-                        error_set(error, subject.invalid.status,
-                                  "invalid SPIR-V (--validate structure would convert it anyway): %s",
-                                  subject.invalid.message));
+    const bool valid =
+        subject_open(&subject, module, VERDICT_NONE, error) &&
+        (subject_is_acceptable(&subject) ||
+         error_set(error, subject.invalid.status,
+                   "invalid SPIR-V (--validate structure would convert it anyway): %s",
+                   subject.invalid.message));
     *verdict = subject.verdict;
     free(subject.swapped);
     return valid;
@@ -162,13 +164,27 @@ static bool convert_spirv(struct span input, const shc_request *request, enum ve
     return converted;
 }
 
+static bool convert_source(struct span input, const shc_request *request, struct buffer *out,
+                           struct error *error)
+{
+    struct buffer module = {0};
+    bool converted = frontend_compile(request, input, &module, error);
+    const shc_result result = {
+        .code = (const char *)module.data, .size = module.size, .facts.stage = request->stage};
+    converted = converted && result_write(&result, NULL, out, error);
+    buffer_free(&module);
+    return converted;
+}
+
 bool convert_run(struct span input, struct span request, enum verdict verdict, struct buffer *out,
                  struct error *error)
 {
     struct decoded_request decoded;
     const bool converted = request_decode(request, &decoded, error) &&
                            request_check_values(&decoded.request, error) &&
-                           convert_spirv(input, &decoded.request, verdict, out, error);
+                           (decoded.request.language == SHC_LANGUAGE_SPIRV
+                                ? convert_spirv(input, &decoded.request, verdict, out, error)
+                                : convert_source(input, &decoded.request, out, error));
     decoded_request_free(&decoded);
     return converted;
 }

@@ -9,4 +9,4 @@ libconvert_a_SOURCES = \
 	converters/convert.c converters/convert.h
 
 # What a program that converts links.
-CONVERT_LIBS = libconvert.a $(PASSES_LIBS) libcommon.la $(SPIRV_CROSS_LIBS) -lstdc++ -lm
+CONVERT_LIBS = libconvert.a $(FRONTEND_LIBS) $(PASSES_LIBS) libcommon.la $(SPIRV_CROSS_LIBS) -lstdc++ -lm

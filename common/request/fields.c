@@ -28,7 +28,7 @@ const struct field_type field_types[TYPE_COUNT] = {
     [TYPE_PASSES] = {FIELD_BITS, 0, SHC_PASS_ALL,
                      NAMES("specialize", "inherit-qualifiers", "retain-geometry-outputs",
                            "compact-temps", "strip-debug", "optimize")},
-    [TYPE_LANGUAGE] = ENUM("spirv"),
+    [TYPE_LANGUAGE] = ENUM("spirv", "glsl", "hlsl", "dxbc", "spvasm"),
     [TYPE_TARGET] = ENUM("msl", "glsl", "essl", "hlsl", "spirv", "reflection"),
     [TYPE_VALIDATION] = ENUM("structure", "full"),
     [TYPE_STAGE] = ENUM("any", "vertex", "tess_control", "tess_evaluation", "geometry", "fragment",
@@ -62,10 +62,17 @@ const struct field_type field_types[TYPE_COUNT] = {
     [TYPE_RATE] = ENUM("per_vertex", "per_primitive", "per_patch"),
     [TYPE_TEXTURE] = ENUM("none", "1d", "1d_array", "2d", "2d_array", "2d_multisample", "cube",
                           "cube_array", "3d", "2d_multisample_array", "buffer"),
-    [TYPE_EDIT] = ENUM("extension", "rename_entry_point", "rename_input", "rename_output",
-                       "retype_variable", "replace_variable", "mask_location", "mask_builtin",
-                       "framebuffer_fetch", "sampler_suffix", "named_semantic",
-                       "base_vertex_register", "auto_binding"),
+    [TYPE_EDIT] =
+        ENUM("extension", "rename_entry_point", "rename_input", "rename_output", "retype_variable",
+             "replace_variable", "mask_location", "mask_builtin", "framebuffer_fetch",
+             "sampler_suffix", "named_semantic", "base_vertex_register", "auto_binding"),
+    [TYPE_BYTE] = RANGE(FIELD_NUMBER, 0, UINT8_MAX),
+    [TYPE_SOURCE_RULES] = ENUM("relaxed", "vulkan", "opengl"),
+    [TYPE_REGISTER] =
+        ENUM("srv", "uav", "cbv", "sampler", "uav_counter", "push_constants", "combined_sampler"),
+    [TYPE_REGISTER_VIEW] = ENUM("any", "buffer", "image"),
+    [TYPE_OUTPUT_PRIMITIVE] = ENUM("none", "point", "line", "triangle_cw", "triangle_ccw"),
+    [TYPE_PARTITIONING] = ENUM("none", "integer", "pow2", "fractional_odd", "fractional_even"),
 };
 
 const struct option_rule option_rules[OPTION_LIMIT] = {
@@ -180,6 +187,38 @@ static const struct column shc_edit_columns[] = {
     COLUMN(shc_edit, name, TEXT), COLUMN(shc_edit, text, TEXT),
 };
 
+static const struct column shc_define_columns[] = {
+    COLUMN(shc_define, name, TEXT),
+    COLUMN(shc_define, value, TEXT),
+};
+
+static const struct column shc_include_columns[] = {
+    COLUMN(shc_include, name, TEXT),
+    COLUMN(shc_include, text, BYTES),
+    COLUMN(shc_include, file, NUMBER),
+    COLUMN(shc_include, includer, NUMBER),
+};
+
+static const struct column shc_register_columns[] = {
+    COLUMN(shc_register, stage, STAGE),
+    COLUMN(shc_register, type, REGISTER),
+    COLUMN(shc_register, space, NUMBER),
+    COLUMN(shc_register, index, NUMBER),
+    COLUMN(shc_register, view, REGISTER_VIEW),
+    COLUMN(shc_register, set, NUMBER),
+    COLUMN(shc_register, binding, NUMBER),
+    {"count", offsetof(shc_register, count), TYPE_NUMBER, 1},
+    COLUMN(shc_register, sampler_space, NUMBER),
+    COLUMN(shc_register, sampler_index, NUMBER),
+    COLUMN(shc_register, offset, NUMBER),
+};
+
+static const struct column shc_feedback_columns[] = {
+    COLUMN(shc_feedback, semantic, TEXT),        COLUMN(shc_feedback, semantic_index, NUMBER),
+    COLUMN(shc_feedback, stream, NUMBER),        COLUMN(shc_feedback, component, BYTE),
+    COLUMN(shc_feedback, component_count, BYTE), COLUMN(shc_feedback, buffer, BYTE),
+};
+
 #define COLUMNS(entry) entry##_columns, ARRAY_SIZE(entry##_columns), sizeof(entry)
 #define LIST(tag, member, count, entry, scope, cause) \
     {#member, COLUMNS(entry), offsetof(shc_request, member), offsetof(shc_request, count), scope},
@@ -241,7 +280,7 @@ __attribute__((cold)) static bool refuse_list(enum tag tag, size_t count, struct
 
 bool request_check_shape(const shc_request *request, struct error *error)
 {
-#define LIST(tag, member, count, ...)                               \
+#define LIST(tag, member, count, ...)                                \
     if (request->count > (request->member ? LIMIT_LIST_ENTRIES : 0)) \
         return refuse_list(TAG_##tag, request->count, error);
     REQUEST_LISTS(LIST)

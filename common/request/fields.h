@@ -65,6 +65,12 @@ enum field_type_id {
     TYPE_RATE,
     TYPE_TEXTURE,
     TYPE_EDIT,
+    TYPE_BYTE,
+    TYPE_SOURCE_RULES,
+    TYPE_REGISTER,
+    TYPE_REGISTER_VIEW,
+    TYPE_OUTPUT_PRIMITIVE,
+    TYPE_PARTITIONING,
     TYPE_COUNT
 };
 
@@ -90,6 +96,9 @@ const char *field_enum_name(enum field_type_id type, uint32_t value);
 #define FOR_HLSL FOR_TARGET(SHC_TARGET_HLSL)
 #define FOR_TEXT (FOR_MSL | FOR_GL | FOR_HLSL)
 #define FOR_SPIRV_INPUT 0xffU
+#define FROM_HLSL FOR_LANGUAGE(SHC_LANGUAGE_HLSL)
+#define FROM_SOURCE (FOR_LANGUAGE(SHC_LANGUAGE_GLSL) | FROM_HLSL)
+#define FROM_DXBC FOR_LANGUAGE(SHC_LANGUAGE_DXBC)
 
 static inline bool target_is_text(shc_target target)
 {
@@ -136,23 +145,29 @@ uint32_t request_option(const shc_request *request, shc_option_id id);
 /* LIST(TAG, member, its count, entry type, scope, cause of a miss). A tag is its row's position,
  * and is stored in packs: add rows at the end. The entry's columns are in fields.c. A list that
  * relevance.c has no rule for enters the key whole and in order wherever it is in scope. */
-#define REQUEST_LISTS(LIST)                                                                   \
-    LIST(OPTIONS, options, option_count, shc_option, UINT32_MAX, OPTIONS)                     \
-    LIST(SPEC_VALUES, spec_values, spec_value_count, shc_spec_value, FOR_SPIRV_INPUT,         \
-         SPECIALIZATION)                                                                      \
-    LIST(DISCRETE_SETS, discrete_sets, discrete_set_count, uint32_t, FOR_MSL, BINDINGS)       \
-    LIST(DEVICE_SETS, device_sets, device_set_count, uint32_t, FOR_MSL, BINDINGS)             \
-    LIST(BINDINGS, bindings, binding_count, shc_binding, FOR_MSL, BINDINGS)                   \
-    LIST(SAMPLERS, samplers, sampler_count, shc_sampler, FOR_MSL, BINDINGS)                   \
-    LIST(DYNAMIC_BUFFERS, dynamic_buffers, dynamic_buffer_count, shc_dynamic_buffer, FOR_MSL, \
-         BINDINGS)                                                                            \
-    LIST(INLINE_BLOCKS, inline_blocks, inline_block_count, shc_inline_block, FOR_MSL,         \
-         BINDINGS)                                                                            \
-    LIST(INPUTS, inputs, input_count, shc_variable, FOR_MSL, INTERFACE)                       \
-    LIST(OUTPUTS, outputs, output_count, shc_variable, FOR_MSL, INTERFACE)                    \
-    LIST(REMAPS, remaps, remap_count, shc_remap, FOR_GL | FOR_HLSL, BINDINGS)                 \
-    LIST(SEMANTICS, semantics, semantic_count, shc_semantic, FOR_HLSL, INTERFACE)             \
-    LIST(EDITS, edits, edit_count, shc_edit, FOR_TEXT, OPTIONS)
+#define REQUEST_LISTS(LIST)                                                                     \
+    LIST(OPTIONS, options, option_count, shc_option, UINT32_MAX, OPTIONS)                       \
+    LIST(SPEC_VALUES, spec_values, spec_value_count, shc_spec_value, FOR_SPIRV_INPUT,           \
+         SPECIALIZATION)                                                                        \
+    LIST(DISCRETE_SETS, discrete_sets, discrete_set_count, uint32_t, FOR_MSL, BINDINGS)         \
+    LIST(DEVICE_SETS, device_sets, device_set_count, uint32_t, FOR_MSL, BINDINGS)               \
+    LIST(BINDINGS, bindings, binding_count, shc_binding, FOR_MSL, BINDINGS)                     \
+    LIST(SAMPLERS, samplers, sampler_count, shc_sampler, FOR_MSL, BINDINGS)                     \
+    LIST(DYNAMIC_BUFFERS, dynamic_buffers, dynamic_buffer_count, shc_dynamic_buffer, FOR_MSL,   \
+         BINDINGS)                                                                              \
+    LIST(INLINE_BLOCKS, inline_blocks, inline_block_count, shc_inline_block, FOR_MSL, BINDINGS) \
+    LIST(INPUTS, inputs, input_count, shc_variable, FOR_MSL, INTERFACE)                         \
+    LIST(OUTPUTS, outputs, output_count, shc_variable, FOR_MSL, INTERFACE)                      \
+    LIST(REMAPS, remaps, remap_count, shc_remap, FOR_GL | FOR_HLSL, BINDINGS)                   \
+    LIST(SEMANTICS, semantics, semantic_count, shc_semantic, FOR_HLSL, INTERFACE)               \
+    LIST(EDITS, edits, edit_count, shc_edit, FOR_TEXT, OPTIONS)                                 \
+    LIST(DEFINES, defines, define_count, shc_define, FROM_SOURCE, SOURCE)                       \
+    LIST(INCLUDES, includes, include_count, shc_include, FROM_SOURCE, SOURCE)                   \
+    LIST(REGISTERS, registers, register_count, shc_register, FROM_DXBC, BINDINGS)               \
+    LIST(FEEDBACK, feedback, feedback_count, shc_feedback, FROM_DXBC, INTERFACE)                \
+    LIST(FEEDBACK_STRIDES, feedback_strides, feedback_stride_count, uint32_t, FROM_DXBC,        \
+         INTERFACE)                                                                             \
+    LIST(OUTPUT_SWIZZLES, output_swizzles, output_swizzle_count, uint32_t, FROM_DXBC, INTERFACE)
 
 enum tag {
     /* The request's single fields, as a list whose one entry is the shc_request. */

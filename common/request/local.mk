@@ -1,4 +1,5 @@
 libcommon_la_SOURCES += \
+	common/request/dxbc.c common/request/dxbc.h \
 	common/request/encoding.c common/request/encoding.h \
 	common/request/fields.c common/request/fields.h common/request/options.def \
 	common/request/normalize.c common/request/normalize.h \
@@ -6,6 +7,7 @@ libcommon_la_SOURCES += \
 	common/request/reflection.c common/request/reflection.h \
 	common/request/relevance.c common/request/rule.h \
 	common/request/result.c common/request/result.h \
+	common/request/sources.c \
 	common/request/summary.h
 
 # Clients only read summaries, so they build without the SPIR-V headers.

@@ -30,7 +30,7 @@ static bool check_request(const shc_request *request, struct error *error)
            error_set(error, SHC_ERROR_UNSUPPORTED, "unknown passes in 0x%x", request->passes);
 }
 
-static bool damaged_summary(struct error *error)
+bool rule_damaged_summary(struct error *error)
 {
     return error_set(error, SHC_ERROR_STORAGE, "the module's summary is damaged");
 }
@@ -41,11 +41,11 @@ static bool open_summary(struct rule *rule, struct reader *reader)
     prefetch_lines(reader->rest, 6);
     const void *summary = reader_take(reader, sizeof *rule->summary);
     if (!summary || (uintptr_t)summary % _Alignof(struct summary))
-        return damaged_summary(rule->error);
+        return rule_damaged_summary(rule->error);
     rule->summary = summary;
     rule->resources = pairs_take(reader, rule->summary->resource_count);
     rule->spec_ids = pairs_take(reader, rule->summary->spec_count);
-    return !reader->failed || damaged_summary(rule->error);
+    return !reader->failed || rule_damaged_summary(rule->error);
 }
 
 __attribute__((cold)) static bool refuse_entry_point(const struct rule *rule, const char *name,
@@ -58,7 +58,8 @@ __attribute__((cold)) static bool refuse_entry_point(const struct rule *rule, co
     if (name)
         buffer_printf(&text, " named \"%.200s\"", name);
     if (rule->request->stage)
-        buffer_printf(&text, " for the %s stage", field_enum_name(TYPE_STAGE, rule->request->stage));
+        buffer_printf(&text, " for the %s stage",
+                      field_enum_name(TYPE_STAGE, rule->request->stage));
     const char *separator = matches ? "; choose by name or stage from" : "; the module has";
     for (; reader.rest.size && text.size < sizeof rule->error->message && !text.failed;
          separator = ",") {
@@ -85,7 +86,7 @@ static bool choose_entry_point(struct rule *rule, const struct reader entry_poin
         const shc_stage stage = reader_u32(&reader);
         const struct span candidate = reader_sized(&reader);
         if (reader.failed || stage > SHC_STAGE_CALLABLE)
-            return damaged_summary(rule->error);
+            return rule_damaged_summary(rule->error);
         if ((request->stage && request->stage != stage) ||
             (name && strcmp(name, (const char *)candidate.data) != 0))
             continue;
@@ -212,10 +213,8 @@ bool request_normalize_observed(const shc_request *request, const struct key_bas
         struct reader summary = reader_of(basis->summary);
         if (!open_summary(&rule, &summary) || !choose_entry_point(&rule, summary, &entry_point))
             return false;
-    } else {
-        rule.scope = FOR_LANGUAGE(request->language);
-        if (request->entry_point)
-            entry_point = span_of(request->entry_point, strlen(request->entry_point));
+    } else if (!rule_open_source(&rule, basis->summary, &entry_point)) {
+        return false;
     }
 
     const shc_hash origin[] = {basis->identity, basis->input};

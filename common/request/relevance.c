@@ -14,7 +14,8 @@
 struct shape {
     enum tag tag;
     size_t size;
-    /* Entries start with a stage, set and binding; otherwise with `key_words` that identify them. */
+    /* Entries start with a stage, set and binding; otherwise with `key_words` that identify them.
+     */
     bool placed;
     size_t key_words;
     enum reason (*judge)(const struct rule *rule, void *entry);
@@ -314,10 +315,11 @@ static bool check_padding(const struct rule *rule, const struct kept *kept, bool
         if (!has_set(rule->padded_sets, entry->set))
             continue;
         if (!entry->count)
-            return error_set(rule->error, SHC_ERROR_INVALID,
-                             "set %u, binding %u has a count of 0 in a padded argument buffer: give "
-                             "its number of descriptors as count, or leave the entry out",
-                             entry->set, entry->binding);
+            return error_set(
+                rule->error, SHC_ERROR_INVALID,
+                "set %u, binding %u has a count of 0 in a padded argument buffer: give "
+                "its number of descriptors as count, or leave the entry out",
+                entry->set, entry->binding);
         const uint32_t slots[] = {entry->buffer, entry->texture, entry->sampler};
         for (size_t kind = 0; kind < ARRAY_SIZE(slots); kind++) {
             const uint32_t bit = (slots[kind] + entry->set * 512) % (sizeof taken * 8);
@@ -553,10 +555,14 @@ static enum reason judge_spec_value(const struct rule *rule, void *copy)
     return pairs_find(rule->spec_ids, *id, 0) ? REASON_DECLARED : REASON_UNDECLARED;
 }
 
-/* For a list that is out of scope, or has no rule of its own. */
+/* For a list that is out of scope, or has no rule in this file. */
 static void keep_whole_or_drop(const struct rule *rule, enum tag tag)
 {
     const bool applies = lists[tag].scope & rule->scope;
+    if (applies && tag == TAG_REGISTERS) {
+        rule_reduce_registers(rule);
+        return;
+    }
     if (applies)
         list_encode(rule->request, tag, &rule->normalized->canonical);
     const struct entries entries = request_list(rule->request, tag);
@@ -581,7 +587,7 @@ bool rule_reduce_lists(struct rule *rule)
         !reduce(rule, &remaps, request->remaps, request->remap_count))
         return false;
 
-#define LIST(tag, member, count, entry, list_scope, cause)                          \
+#define LIST(tag, member, count, entry, list_scope, cause)                           \
     if (request->count && (TAG_##tag > TAG_REMAPS || !(rule->scope & (list_scope)))) \
         keep_whole_or_drop(rule, TAG_##tag);
     REQUEST_LISTS(LIST)

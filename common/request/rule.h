@@ -1,4 +1,4 @@
-/* The state of one normalization, shared by normalize.c and relevance.c. */
+/* The state of one normalization, shared by normalize.c, relevance.c and sources.c. */
 #ifndef COMMON_REQUEST_RULE_H
 #define COMMON_REQUEST_RULE_H
 
@@ -14,6 +14,7 @@ struct rule {
     struct error *error;
 
     const struct summary *summary;
+    const struct dxbc_summary *dxbc;
     struct pairs resources;
     struct pairs spec_ids;
 
@@ -42,5 +43,11 @@ static inline void rule_report(const struct rule *rule, enum tag tag, size_t ind
 
 /* Appends what matters of every list but the options. */
 bool rule_reduce_lists(struct rule *rule);
+
+bool rule_damaged_summary(struct error *error);
+
+/* For the other languages. The first sets the scope and the stage. */
+bool rule_open_source(struct rule *rule, struct span summary, struct span *entry_point);
+void rule_reduce_registers(const struct rule *rule);
 
 #endif

@@ -2,6 +2,7 @@
  * judge the module, which the worker does. */
 #include "common/request/summary.h"
 
+#include "common/request/dxbc.h"
 #include <spirv/unified1/spirv.h>
 #include <stdlib.h>
 
@@ -193,7 +194,8 @@ static void scan_type(struct scan *scan, SpvOp opcode)
         break;
     case SpvOpTypePointer:
         repeat_type(scan, 3, 1, 0);
-        if (word(scan, 2) == SpvStorageClassUniform || word(scan, 2) == SpvStorageClassStorageBuffer ||
+        if (word(scan, 2) == SpvStorageClassUniform ||
+            word(scan, 2) == SpvStorageClassStorageBuffer ||
             word(scan, 2) == SpvStorageClassUniformConstant)
             type->flags |= RESOURCE_DECLARED;
         break;
@@ -380,6 +382,8 @@ bool summary_scan(shc_language language, struct span input, struct buffer *summa
 {
     if (!language_has_summary(language))
         return true;
+    if (language == SHC_LANGUAGE_DXBC)
+        return dxbc_scan(input, summary, error);
     struct scan scan = {.bytes = input.data};
     if (!scan_header(&scan, input.size, error))
         return false;

@@ -16,7 +16,7 @@ enum verdict {
 
 static inline bool language_has_summary(shc_language language)
 {
-    return language == SHC_LANGUAGE_SPIRV;
+    return language == SHC_LANGUAGE_SPIRV || language == SHC_LANGUAGE_DXBC;
 }
 
 /* Takes linear time on any bytes, and names the cause where they are not the language at all. */
