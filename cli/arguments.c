@@ -3,7 +3,6 @@
 #include "common/units.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -55,10 +54,9 @@ bool flag_count(struct cli *cli, const char *name, uint64_t *count)
     if (!text)
         return true;
     char *end;
-    errno = 0;
-    *count = (uint64_t)strtoll(text, &end, 10);
-    return (isdigit((unsigned char)*text) && !*end && !errno) ||
-           usage_error(cli, "--%s: '%s' is not a whole number", name, text);
+    *count = strtoull(text, &end, 10);
+    return (isdigit((unsigned char)*text) && !*end && *count >= 1 && *count <= INT32_MAX) ||
+           usage_error(cli, "--%s: '%s' is not a whole number from 1 to %d", name, text, INT32_MAX);
 }
 
 bool flag_size(struct cli *cli, const char *name, uint64_t *bytes)

@@ -114,6 +114,10 @@ void print_help(const struct command *command);
 /* Prints what may replace the last of the words that follow the program's name. */
 void print_completions(int count, char **words);
 
+/* ---- main.c ---- */
+
+/* Replaces cli->client. `flags` is a mask of shc_client_flag. */
+bool open_client(struct cli *cli, uint32_t flags);
 /* Ends the program if `memory` is NULL. JSON values are allocated through it too. */
 void *checked(void *memory);
 

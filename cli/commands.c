@@ -1,7 +1,17 @@
 #include "cli/cli.h"
 
 extern const struct command convert_command;
+extern const struct command reflect_command;
+extern const struct command explain_command;
+extern const struct command options_command;
 extern const struct command stats_command;
+extern const struct command top_command;
+extern const struct command ls_command;
+extern const struct command show_command;
+extern const struct command evict_command;
+extern const struct command pin_command;
+extern const struct command unpin_command;
+extern const struct command verify_command;
 extern const struct command compact_command;
 extern const struct command warm_command;
 extern const struct command export_command;
@@ -11,7 +21,17 @@ extern const struct command stop_command;
 /* clang-format off */
 const struct command *const commands[] = {
     &convert_command,
+    &reflect_command,
+    &explain_command,
+    &options_command,
     &stats_command,
+    &top_command,
+    &ls_command,
+    &show_command,
+    &evict_command,
+    &pin_command,
+    &unpin_command,
+    &verify_command,
     &compact_command,
     &warm_command,
     &export_command,

@@ -8,20 +8,31 @@ shadercache_SOURCES = \
 	cli/complete.c \
 	cli/convert.c \
 	cli/destination.c cli/destination.h \
+	cli/entries.c cli/entries.h \
+	cli/evict.c \
+	cli/explain.c \
 	cli/files.c cli/files.h \
 	cli/filter.c \
 	cli/help.c \
 	cli/includes.c cli/includes.h \
 	cli/inputs.c cli/inputs.h \
+	cli/ls.c \
 	cli/main.c \
+	cli/misses.c cli/misses.h \
+	cli/options.c \
+	cli/pin.c \
 	cli/progress.c cli/progress.h \
 	cli/prometheus.c \
+	cli/reflect.c \
 	cli/report.c cli/report.h \
 	cli/request.c cli/request.h \
+	cli/show.c \
 	cli/source.c cli/source.h \
 	cli/stats.c \
 	cli/stop.c \
 	cli/table.c cli/table.h \
-	cli/text.c cli/text.h
+	cli/text.c cli/text.h \
+	cli/top.c \
+	cli/verify.c
 shadercache_LDADD = libjson.a libclient.la $(JANSSON_LIBS)
 shadercache_SOURCES += cli/compact.c cli/export.c cli/import.c cli/pack.c cli/pack.h cli/warm.c

@@ -36,6 +36,20 @@ static const char *daemon_beside(char path[PATH_MAX])
     return access(path, X_OK) == 0 ? path : NULL;
 }
 
+bool open_client(struct cli *cli, uint32_t flags)
+{
+    char daemon[PATH_MAX];
+    const bool converts = cli->command->converts;
+    const shc_client_settings settings = {
+        .application = converts ? flag_value(cli, "application") : NULL,
+        .directory = flag_value(cli, "dir"),
+        .socket = flag_value(cli, "socket"),
+        .daemon = daemon_beside(daemon),
+        .flags = flags | (converts ? 0 : SHC_CLIENT_NO_SHARED_MEMORY)};
+    shc_client_destroy(&cli->client);
+    return shc_client_create(&settings, &cli->client) == SHC_OK || error_out_of_memory(&cli->error);
+}
+
 static bool run(struct cli *cli)
 {
     if (flag_value(cli, "help")) {
@@ -44,17 +58,7 @@ static bool run(struct cli *cli)
     }
     if (flag_value(cli, "version"))
         return puts("shadercache " PACKAGE_VERSION) >= 0;
-    char daemon[PATH_MAX];
-    const bool converts = cli->command->converts;
-    const shc_client_settings settings = {.application =
-                                              converts ? flag_value(cli, "application") : NULL,
-                                          .directory = flag_value(cli, "dir"),
-                                          .socket = flag_value(cli, "socket"),
-                                          .daemon = daemon_beside(daemon),
-                                          .flags = converts ? 0 : SHC_CLIENT_NO_SHARED_MEMORY};
-    if (shc_client_create(&settings, &cli->client) != SHC_OK)
-        return error_out_of_memory(&cli->error);
-    return cli->command->run(cli);
+    return open_client(cli, 0) && cli->command->run(cli);
 }
 
 static enum exit_status report(const struct cli *cli)

@@ -10,13 +10,13 @@
 const struct flag request_flags[] = {
     {.name = "to", .value = "TARGET", .help = "the language to convert to", .letter = 't', .choices = TARGET_CHOICES},
     {.name = "config", .value = "FILE", .help = "read options, bindings and inputs from a JSON file", .letter = 'c'},
-    {.name = "set", .value = "OPTION=VALUE", .help = "set a converter option, such as msl_version=2.3", .letter = 's'},
+    {.name = "set", .value = "OPTION=VALUE", .help = "set a converter option, such as msl_version=2.3; 'shadercache options' lists them", .letter = 's'},
     {.name = "entry", .value = "NAME", .help = "the entry point, if the module has several", .letter = 'e'},
     {.name = "stage", .value = "STAGE", .help = "the entry point's stage, such as vertex or fragment"},
     {.name = "pass", .value = "NAME", .help = "also run this pass", .choices = PASS_CHOICES},
     {.name = "no-pass", .value = "NAME", .help = "leave out a pass that the target has by default", .choices = PASS_CHOICES},
     {.name = "spec", .value = "ID=VALUE", .help = "give a specialization constant its value"},
-    {.name = "validate", .value = "LEVEL", .help = "how much to check the module (default: full)", .choices = "full, structure"},
+    VALIDATE_FLAG,
     {0}
 };
 /* clang-format on */
@@ -93,7 +93,7 @@ static uint32_t passes_named(struct cli *cli, const char *flag)
     return passes;
 }
 
-static bool apply_flags(struct cli *cli, shc_request *request)
+bool request_apply_flags(struct cli *cli, shc_request *request)
 {
     const uint32_t passes = passes_named(cli, "pass");
     const uint32_t no_passes = passes_named(cli, "no-pass");
@@ -131,5 +131,5 @@ bool request_from_flags(struct cli *cli, struct parsed_request *parsed)
     if (is_valid && !flag_value(cli, "to") && !json_object_get(config, "target"))
         is_valid = usage_error(cli, "--to is missing: give one of " TARGET_CHOICES);
     json_decref(config);
-    return is_valid && apply_flags(cli, request);
+    return is_valid && request_apply_flags(cli, request);
 }

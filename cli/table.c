@@ -39,6 +39,16 @@ void table_add_pair(struct table *table, const char *name, const char *format, .
     free(value);
 }
 
+void table_add_value(struct table *table, const char *name, json_t *value)
+{
+    if (!value || (json_is_array(value) && !json_array_size(value)))
+        return;
+    struct buffer text = {0};
+    append_plain(&text, value);
+    TABLE_ROW(table, name, (const char *)text.data);
+    buffer_free(&text);
+}
+
 static void print_row(const struct table *table, const struct cell *cells)
 {
     size_t gap = table->indent;

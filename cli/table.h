@@ -4,6 +4,9 @@
 
 #include "common/buffer.h"
 
+#include <jansson.h>
+#include <stdio.h>
+
 #define TABLE_MAX_COLUMNS 12
 
 struct table {
@@ -18,10 +21,14 @@ struct table {
 
 /* Takes a string for each column. */
 #define TABLE_ROW(table, ...) table_add_row(table, (const char *[TABLE_MAX_COLUMNS]){__VA_ARGS__})
+/* A first row, set off from what was printed before. */
+#define TABLE_HEADING(table, ...) (putchar('\n'), TABLE_ROW(table, __VA_ARGS__))
 void table_add_row(struct table *table, const char *const *cells);
 /* A row of a table with two columns. */
 void table_add_pair(struct table *table, const char *name, const char *format, ...)
     PRINTF_LIKE(3, 4);
+/* The same with append_plain's text, unless the value is missing or an empty list. */
+void table_add_value(struct table *table, const char *name, json_t *value);
 /* Also empties it. */
 void table_print(struct table *table);
 

@@ -2,12 +2,15 @@
 
 #include "cli/cli.h"
 #include "cli/progress.h"
+#include "common/clock.h"
 
 #include <inttypes.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <wchar.h>
+
+#define JSON_FLAGS (JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
 
 static bool overrides_direction(wchar_t character)
 {
@@ -106,7 +109,7 @@ void print_error(const char *subject, const char *message)
 
 void print_json(const json_t *value, bool may_indent)
 {
-    size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
+    size_t flags = JSON_FLAGS;
     flags |= may_indent && output_is_terminal() ? JSON_INDENT(2) : JSON_COMPACT;
     json_dumpf(value, stdout, flags | (output_is_terminal() ? JSON_ENSURE_ASCII : 0));
     putchar('\n');
@@ -132,6 +135,42 @@ const char *string_at(const json_t *object, const char *name)
 bool is_true_at(const json_t *object, const char *name)
 {
     return json_is_true(json_object_get(object, name));
+}
+
+static int append_piece(const char *piece, size_t size, void *text)
+{
+    buffer_printf(text, "%.*s", (int)size, piece);
+    return 0;
+}
+
+void append_json(struct buffer *text, const json_t *value, size_t flags)
+{
+    json_dump_callback(value, append_piece, text, JSON_FLAGS | flags);
+}
+
+void append_plain(struct buffer *text, json_t *value)
+{
+    buffer_printf(text, "%s",
+                  !value || json_is_null(value) ? "none"
+                  : json_is_string(value)       ? json_string_value(value)
+                                                : "");
+    if (json_is_number(value) || json_is_boolean(value))
+        append_json(text, value, 0);
+    const char *separator = "";
+    size_t index;
+    const char *name;
+    json_t *member;
+    json_array_foreach (value, index, member) {
+        buffer_printf(text, "%s", index ? ", " : "");
+        append_plain(text, member);
+    }
+    json_object_foreach (value, name, member) {
+        buffer_printf(text, json_is_array(member) ? "%s%s=[" : "%s%s=", separator, name);
+        append_plain(text, member);
+        buffer_printf(text, "%s", json_is_array(member) ? "]" : "");
+        separator = " ";
+    }
+    checked(text->failed ? NULL : text);
 }
 
 struct short_text format_count(uint64_t count)
@@ -175,6 +214,16 @@ struct short_text format_duration(uint64_t us)
     static const struct unit units[] = {{"us", 1000}, {"ms", 1000}, {"s", 60},
                                         {"min", 60},  {"h", 24},    {"d", 0}};
     return format_in(units, us);
+}
+
+struct short_text format_age(uint64_t time_ms)
+{
+    static const struct unit units[] = {{"s", 60}, {"min", 60}, {"h", 24}, {"d", 0}};
+    const uint64_t now_ms = clock_ns(CLOCK_REALTIME) / 1000000;
+    struct short_text out;
+    snprintf(out.text, sizeof out.text, "%.24s ago",
+             format_in(units, (now_ms - MIN(time_ms, now_ms)) / 1000).text);
+    return out;
 }
 
 struct short_text format_share(uint64_t part, uint64_t whole)

@@ -30,6 +30,10 @@ uint64_t number_at(const json_t *object, const char *name);
 const char *string_at(const json_t *object, const char *name);
 bool is_true_at(const json_t *object, const char *name);
 
+/* Both keep a NUL after the text. The second writes for people: "a, b", "set=0 binding=1". */
+void append_json(struct buffer *text, const json_t *value, size_t flags);
+void append_plain(struct buffer *text, json_t *value);
+
 struct short_text {
     char text[32];
 };
@@ -37,6 +41,7 @@ struct short_text {
 struct short_text format_count(uint64_t count);                /* 1,510 */
 struct short_text format_size(uint64_t bytes);                 /* 20.3 KiB */
 struct short_text format_duration(uint64_t us);                /* 1.9 ms, 3 h */
+struct short_text format_age(uint64_t time_ms);                /* 5 min ago */
 struct short_text format_share(uint64_t part, uint64_t whole); /* 99.5% */
 
 static inline bool status_is_no_daemon(shc_status status)

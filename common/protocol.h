@@ -36,8 +36,9 @@ enum message_type {
     MESSAGE_ALIVE = 71,    /* to a client that is kept waiting */
 
     /* To a worker, which first says DONE when it is ready. */
-    MESSAGE_JOB_CONVERT = 128, /* struct job_head, request, input → RESULT */
-    MESSAGE_JOB_VALIDATE = 129 /* the same, with no request; the result has no record */
+    MESSAGE_JOB_CONVERT = 128,    /* struct job_head, request, input → RESULT */
+    MESSAGE_JOB_VALIDATE = 129,   /* the same, with no request; the result has no record */
+    MESSAGE_JOB_DISASSEMBLE = 130 /* likewise, with text in place of the record */
 };
 
 struct hello {

@@ -80,6 +80,24 @@ bool convert_validate(struct span module, enum verdict *verdict, struct error *e
     return valid;
 }
 
+bool convert_disassemble(struct span module, struct buffer *text, struct error *error)
+{
+    struct subject subject;
+    struct buffer copy = {0};
+    bool done = subject_open(&subject, module, VERDICT_NONE, error);
+    if (done) {
+        buffer_append(&copy, subject.words, module.size);
+        done = !copy.failed || error_out_of_memory(error);
+    }
+    if (done) {
+        spirv_hide_source_languages((uint32_t *)copy.data, subject.count);
+        done = spirv_disassemble((const uint32_t *)copy.data, subject.count, text, error);
+    }
+    buffer_free(&copy);
+    free(subject.swapped);
+    return done;
+}
+
 static enum pass_consent before_rewrite(void *context, struct error *error)
 {
     struct subject *subject = context;

@@ -57,6 +57,8 @@ static void answer(struct blob_call *call, struct bytes *data, shc_served served
     session_answer(session, call->id, &outcome, call->started_ns);
     if (data)
         store_note_uses(session->daemon->store, session->application->name, &outcome.key, 1);
+    else
+        session->daemon->misses.counts[MISS_BLOB]++;
     if (data || !call->wants_claim) {
         end_call(call);
     } else {

@@ -73,10 +73,13 @@ static void on_done(struct query *query, const struct outcome *outcome)
 {
     struct conversion *conversion = CONTAINER_OF(query, struct conversion, query);
     LIST_REMOVE(conversion, link);
-    if (!conversion->is_prefetch)
+    if (!conversion->is_prefetch) {
         session_answer(conversion->session, conversion->id, outcome, conversion->started_ns);
-    else if (outcome->kind == OUTCOME_FOUND && query->recipe.language != SHC_LANGUAGE_SPIRV)
+        misses_note(query->daemon, query->application, &query->recipe, outcome,
+                    conversion->started_ns);
+    } else if (outcome->kind == OUTCOME_FOUND && query->recipe.language != SHC_LANGUAGE_SPIRV) {
         chain_prefetch(conversion, outcome->payload);
+    }
     bytes_unref(query->recipe.input);
     bytes_unref(query->recipe.request);
     session_release(conversion->session, conversion->weight);

@@ -9,6 +9,7 @@
 static void on_evicted(struct daemon *daemon, shc_hash key)
 {
     hot_remove(&daemon->hot, key);
+    misses_note_eviction(&daemon->misses, key);
 }
 
 static void on_prefetched(struct daemon *daemon, const struct entry *entry)
@@ -73,6 +74,7 @@ static void on_tick(uv_timer_t *timer)
 {
     struct daemon *daemon = timer->loop->data;
     listener_tick(&daemon->listener);
+    misses_examine(daemon);
     if (++daemon->ticks % TICKS_PER_SECOND)
         return;
     listener_drain_hits(&daemon->listener);
@@ -130,6 +132,7 @@ bool daemon_open(struct daemon *daemon, struct error *error)
         open_store(daemon, error) && listener_start(&daemon->listener, daemon, error)) {
         pool_open(&daemon->pool, daemon);
         TAILQ_INIT(&daemon->blobs.calls);
+        misses_open(&daemon->misses);
         background_start(daemon);
         return true;
     }
@@ -151,6 +154,7 @@ void daemon_run(struct daemon *daemon)
     uv_walk(&daemon->loop, close_handle, NULL);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     uv_loop_close(&daemon->loop);
+    misses_close(&daemon->misses);
     layers_close(&daemon->layers);
     failures_free(&daemon->failures);
     applications_free(&daemon->applications);

@@ -12,6 +12,7 @@
 #include "daemon/flight.h"
 #include "daemon/hot.h"
 #include "daemon/listener.h"
+#include "daemon/misses.h"
 #include "daemon/pack/layers.h"
 #include "daemon/pool.h"
 #include "daemon/residence.h"
@@ -41,6 +42,7 @@ struct daemon {
     struct blobs blobs;
     struct applications applications;
     struct counters counters;
+    struct misses misses;
     struct chores chores;
     struct background background;
 

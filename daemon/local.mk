@@ -14,6 +14,7 @@ libdaemon_a_SOURCES = \
 	daemon/hit_drain.c daemon/hit_drain.h \
 	daemon/hot.c daemon/hot.h \
 	daemon/listener.c daemon/listener.h \
+	daemon/misses.c daemon/misses.h \
 	daemon/outcome.h \
 	daemon/pool.c daemon/pool.h \
 	daemon/query.c daemon/query.h \

@@ -21,6 +21,7 @@ struct outcome {
     shc_served served;
     enum verdict verdict;
     uint32_t cost_us;
+    struct bytes *summary; /* of a query's input, if it got that far */
 
     const struct error *error;
     /* The failure says nothing about the request: memory was short, or a worker was killed. */

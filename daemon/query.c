@@ -8,10 +8,11 @@ void query_finish(struct query *query, const struct outcome *outcome)
 {
     struct outcome own = *outcome;
     own.verdict = summary_verdict(bytes_span(query->summary));
-    bytes_unref(query->summary);
+    own.summary = query->summary;
     bytes_unref(query->normalized);
     query->summary = query->normalized = NULL;
     query->done(query, &own);
+    bytes_unref(own.summary);
 }
 
 static void finish_as(struct query *query, enum outcome_kind kind)

@@ -44,7 +44,7 @@ static bool read_result(const struct job *job, const struct frame *frame, struct
         return false;
     if (job->type == MESSAGE_JOB_VALIDATE)
         return head.verdict == VERDICT_VALID || head.verdict == VERDICT_BEYOND_VALIDATOR;
-    return result_read(*record, &(shc_result){0});
+    return job->type == MESSAGE_JOB_DISASSEMBLE || result_read(*record, &(shc_result){0});
 }
 
 static bool take_answer(struct worker *worker, struct frame *frame)
@@ -110,7 +110,9 @@ static void on_process_closed(uv_handle_t *handle)
 static uint32_t explain_death(const struct worker *worker, int64_t status, int signal_number,
                               struct error *error, bool *is_passing)
 {
-    const char *actor = worker->job->type == MESSAGE_JOB_VALIDATE ? "validator" : "converter";
+    const char *actor = worker->job->type == MESSAGE_JOB_VALIDATE      ? "validator"
+                        : worker->job->type == MESSAGE_JOB_DISASSEMBLE ? "disassembler"
+                                                                       : "converter";
     const char *advice = worker->job->type == MESSAGE_JOB_VALIDATE
                              ? "; --validate structure skips the validator"
                              : "";

@@ -31,9 +31,13 @@ static bool do_job(const struct frame *frame, struct result_head *head, struct b
     set_cpu_deadline(job.cpu_ms);
     const uint64_t started_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     enum verdict verdict = (enum verdict)job.verdict;
-    const bool succeeded = frame->header.type == MESSAGE_JOB_VALIDATE
-                               ? convert_validate(reader.rest, &verdict, error)
-                               : convert_run(reader.rest, request, verdict, out, error);
+    bool succeeded;
+    if (frame->header.type == MESSAGE_JOB_VALIDATE)
+        succeeded = convert_validate(reader.rest, &verdict, error);
+    else if (frame->header.type == MESSAGE_JOB_DISASSEMBLE)
+        succeeded = convert_disassemble(reader.rest, out, error);
+    else
+        succeeded = convert_run(reader.rest, request, verdict, out, error);
     head->verdict = verdict;
     head->cost_us =
         (uint32_t)MIN((clock_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns) / 1000, UINT32_MAX);

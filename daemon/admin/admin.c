@@ -16,10 +16,13 @@ static const struct {
     /* clang-format off */
     {"compact", admin_compact},
     {"count-bypass", admin_count_bypass},
+    {"disassemble", admin_disassemble},
     {"evict", admin_evict},
+    {"explain", admin_explain},
     {"export", admin_export},
     {"import", admin_import},
     {"list", admin_list},
+    {"misses", admin_misses},
     {"pin", admin_pin},
     {"show", admin_show},
     {"stats", admin_stats},

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 struct stats_call {
+    struct miss_waiter waiter;
     struct store_report report;
     struct admin_call *call;
 };
@@ -62,6 +63,15 @@ static json_t *latencies_json(const struct counters *counters)
     return tiers;
 }
 
+static json_t *causes_json(const struct misses *misses)
+{
+    json_t *causes = json_object();
+    for (enum miss_cause cause = 0; cause < MISS_CAUSE_COUNT; cause++)
+        json_object_set_new(causes, miss_cause_name(cause),
+                            json_integer((json_int_t)misses->counts[cause]));
+    return causes;
+}
+
 static json_t *daemon_json(const struct daemon *daemon)
 {
     const struct counters *counters = &daemon->counters;
@@ -87,6 +97,7 @@ static json_t *daemon_json(const struct daemon *daemon)
         json_pack("{ss ss so}", "version", PACKAGE_VERSION, "converter",
                   hash_format(daemon->build.identity).digits, "latency", latencies_json(counters));
     json_object_set_new(stats, "packs", layers_report(&daemon->layers));
+    json_object_set_new(stats, "misses_by_cause", causes_json(&daemon->misses));
     for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
         json_object_set_new(stats, numbers[i].name, json_integer((json_int_t)numbers[i].value));
     return stats;
@@ -105,15 +116,22 @@ static void on_store_report(struct store_report *report, json_t *stats)
     free(pending);
 }
 
+static void on_misses_settled(struct miss_waiter *waiter)
+{
+    struct stats_call *pending = CONTAINER_OF(waiter, struct stats_call, waiter);
+    if (!store_report(pending->call->daemon->store, &pending->report))
+        on_store_report(&pending->report, NULL);
+}
+
 void admin_stats(struct admin_call *call)
 {
     struct stats_call *pending = malloc(sizeof *pending);
-    if (pending)
-        *pending = (struct stats_call){{on_store_report}, call};
-    if (!pending || !store_report(call->daemon->store, &pending->report)) {
-        free(pending);
+    if (!pending) {
         admin_reply(call, NULL, NULL);
+        return;
     }
+    *pending = (struct stats_call){{.done = on_misses_settled}, {on_store_report}, call};
+    misses_settle(call->daemon, &pending->waiter);
 }
 
 void admin_count_bypass(struct admin_call *call)

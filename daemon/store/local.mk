@@ -4,6 +4,7 @@ libdaemon_a_SOURCES += \
 	daemon/store/database.c daemon/store/database.h \
 	daemon/store/filter.c \
 	daemon/store/key_filter.h \
+	daemon/store/nearest.c daemon/store/nearest.h \
 	daemon/store/open.c \
 	daemon/store/prefetch.c \
 	daemon/store/private.h \
