@@ -5,6 +5,7 @@ check_LIBRARIES += libtestsupport.a
 libtestsupport_a_SOURCES = \
 	tests/support/tools.c tests/support/tools.h \
 	tests/support/cache.c tests/support/cache.h \
+	tests/support/corpus.c tests/support/corpus.h \
 	tests/support/suite.c tests/support/suite.h
 TEST_LIBS = libtestsupport.a libcommon.la $(CHECK_LIBS)
 # For tests that use tests/support/cache.h.

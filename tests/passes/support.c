@@ -4,7 +4,6 @@
 #include "converters/spirv/tools.h"
 #include "tests/support/tools.h"
 
-#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -93,31 +92,5 @@ size_t count_text(struct span module, const char *text)
     for (const char *at = (const char *)listing.data; (at = strstr(at, text)); at++)
         count++;
     buffer_free(&listing);
-    return count;
-}
-
-size_t visit_corpus(const char *pattern, size_t stride,
-                    void (*visit)(const char *path, struct span module))
-{
-    const char *corpus = getenv("SHADERCACHE_CORPUS");
-    if (!corpus || !*corpus) {
-        puts("skipped: SHADERCACHE_CORPUS is not set");
-        fflush(stdout);
-        return 0;
-    }
-    const char *is_long = getenv("SHADERCACHE_TEST_LONG");
-    if (is_long && strcmp(is_long, "1") == 0)
-        stride = 1;
-    char paths[PATH_MAX];
-    snprintf(paths, sizeof paths, "%s/*/*/%s", corpus, pattern);
-    glob_t found;
-    ck_assert_msg(glob(paths, 0, NULL, &found) == 0, "nothing matches %s", paths);
-    size_t count = 0;
-    for (size_t i = 0; i < found.gl_pathc; i += stride, count++) {
-        struct buffer module = read_file(found.gl_pathv[i]);
-        visit(found.gl_pathv[i], buffer_span(&module));
-        buffer_free(&module);
-    }
-    globfree(&found);
     return count;
 }

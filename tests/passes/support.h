@@ -2,6 +2,7 @@
 #define TESTS_PASSES_SUPPORT_H
 
 #include "converters/passes/passes.h"
+#include "tests/support/corpus.h"
 #include "tests/support/suite.h"
 
 /* Makes a module of a file in tests/cases. */
@@ -19,10 +20,5 @@ size_t count_opcode(struct span module, uint32_t opcode);
 size_t count_variables(struct span module, uint32_t storage_class);
 /* How often `text` occurs in the disassembly. */
 size_t count_text(struct span module, const char *text);
-
-/* Calls `visit` for the corpus's modules that match a pattern such as "*.comp.spv": for all of them
- * in a long run, and otherwise for every `stride`th. Gives their number; 0 means no corpus. */
-size_t visit_corpus(const char *pattern, size_t stride,
-                    void (*visit)(const char *path, struct span module));
 
 #endif
