@@ -7,7 +7,7 @@ AR_FLAGS = cr
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 $(WERROR)
 AM_CPPFLAGS = -I$(top_srcdir) -I$(top_builddir) -iquote $(top_srcdir)/common -include config.h \
 	-DBINDIR='"$(bindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
-	$(SQLITE_CFLAGS) $(UV_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(INIH_CFLAGS) \
+	$(SQLITE_CFLAGS) $(UV_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(INIH_CFLAGS) $(HIREDIS_CFLAGS) \
 	$(SPIRV_TOOLS_CFLAGS) $(SPIRV_CROSS_CFLAGS) $(GLSLANG_CFLAGS) $(VKD3D_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNINGS) -Wstrict-prototypes \
 	-Wmissing-prototypes
@@ -44,6 +44,7 @@ include daemon/local.mk
 include daemon/admin/local.mk
 include daemon/codec/local.mk
 include daemon/pack/local.mk
+include daemon/remote/local.mk
 include daemon/store/local.mk
 include schema/local.mk
 include cli/local.mk

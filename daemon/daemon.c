@@ -128,6 +128,7 @@ bool daemon_open(struct daemon *daemon, struct error *error)
     const struct settings *settings = &daemon->settings;
     if (residence_take(&daemon->residence, settings->directory, settings->socket, error) &&
         build_identify(&daemon->build, error) && open_loop(daemon, error) &&
+        remote_open(&daemon->loop, settings, &daemon->remote, error) &&
         hot_open(&daemon->hot, daemon->build.identity, settings->memory_size, error) &&
         open_store(daemon, error) && listener_start(&daemon->listener, daemon, error)) {
         pool_open(&daemon->pool, daemon);
@@ -150,6 +151,7 @@ static void close_handle(uv_handle_t *handle, void *unused)
 void daemon_run(struct daemon *daemon)
 {
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    remote_close(&daemon->remote);
     store_close(daemon->store);
     uv_walk(&daemon->loop, close_handle, NULL);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);

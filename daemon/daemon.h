@@ -15,6 +15,7 @@
 #include "daemon/misses.h"
 #include "daemon/pack/layers.h"
 #include "daemon/pool.h"
+#include "daemon/remote/remote.h"
 #include "daemon/residence.h"
 #include "daemon/settings.h"
 #include "daemon/store/store.h"
@@ -36,6 +37,7 @@ struct daemon {
     struct hot hot;
     struct store *store;
     struct layers layers;
+    struct remote *remote; /* NULL without one */
     struct pool pool;
     struct flights flights;
     struct failures failures;

@@ -13,6 +13,7 @@ struct flight {
     LIST_HEAD(, query) waiters;
     LIST_ENTRY(flight) neighbour;
     struct store_lookup lookup;
+    struct remote_lookup remote_lookup;
     bool is_with_workers;
     struct job job;
 };
@@ -99,20 +100,35 @@ static void land_verdict(struct flight *flight, uint32_t verdict)
     flight_free(flight);
 }
 
-static void on_job_done(struct job *job, const struct outcome *outcome)
+/* Ends the flight as a job ended, here or on another machine. */
+static void land_job(struct flight *flight, const struct outcome *outcome, shc_served served)
 {
-    struct flight *flight = CONTAINER_OF(job, struct flight, job);
     struct daemon *daemon = flight->daemon;
     if (outcome->kind != OUTCOME_FOUND) {
         failures_remember(&daemon->failures, flight->entry.key, outcome, uv_now(&daemon->loop));
         land(flight, outcome);
     } else if (flight->kind == FLIGHT_VERDICT) {
-        daemon->counters.validations++;
         land_verdict(flight, outcome->verdict);
     } else {
-        daemon->counters.conversions++;
-        land_result(flight, outcome->payload, outcome->cost_us, SHC_SERVED_CONVERTED);
+        land_result(flight, outcome->payload, outcome->cost_us, served);
     }
+}
+
+static struct subject subject_of(const struct flight *flight)
+{
+    return (struct subject){flight->entry.key, flight->kind == FLIGHT_VERDICT};
+}
+
+static void on_job_done(struct job *job, const struct outcome *outcome)
+{
+    struct flight *flight = CONTAINER_OF(job, struct flight, job);
+    struct daemon *daemon = flight->daemon;
+    if (outcome->kind == OUTCOME_FOUND && flight->kind == FLIGHT_VERDICT)
+        daemon->counters.validations++;
+    else if (outcome->kind == OUTCOME_FOUND)
+        daemon->counters.conversions++;
+    remote_put(daemon->remote, subject_of(flight), outcome);
+    land_job(flight, outcome, SHC_SERVED_CONVERTED);
 }
 
 static void dismiss_lookups(struct flight *flight)
@@ -161,13 +177,36 @@ static void hand_to_workers(struct flight *flight)
     pool_submit(&daemon->pool, &flight->job);
 }
 
+static void on_remote_answer(struct remote_lookup *lookup, const struct outcome *outcome)
+{
+    struct flight *flight = CONTAINER_OF(lookup, struct flight, remote_lookup);
+    if (outcome->kind == OUTCOME_ABSENT)
+        hand_to_workers(flight);
+    else
+        land_job(flight, outcome, SHC_SERVED_REMOTE);
+}
+
+static void ask_remote(struct flight *flight)
+{
+    struct daemon *daemon = flight->daemon;
+    flight->remote_lookup = (struct remote_lookup){subject_of(flight), on_remote_answer};
+    struct outcome outcome = {.kind = OUTCOME_NEEDS_INPUT};
+    /* The store keeps a result only with its input, which the remote does not hold. */
+    if (remote_is_up(daemon->remote) &&
+        (failures_recall(&daemon->failures, flight->entry.key, uv_now(&daemon->loop), &outcome) ||
+         !flight->entry.recipe.input))
+        land(flight, &outcome);
+    else if (!remote_find(daemon->remote, &flight->remote_lookup))
+        hand_to_workers(flight);
+}
+
 static void on_store_answer(struct store_lookup *lookup, const struct entry *found)
 {
     struct flight *flight = CONTAINER_OF(lookup, struct flight, lookup);
     if (found)
         land_result(flight, found->payload, found->cost_us, SHC_SERVED_DISK);
     else
-        hand_to_workers(flight);
+        ask_remote(flight);
 }
 
 static void take_off(struct flight *flight)
@@ -177,7 +216,7 @@ static void take_off(struct flight *flight)
         .kind = ENTRY_RESULT, .key = flight->entry.key, .done = on_store_answer};
     if (flight->kind != FLIGHT_RESULT || !store_may_hold(store, flight->entry.key) ||
         !store_find(store, &flight->lookup))
-        hand_to_workers(flight);
+        ask_remote(flight);
 }
 
 static struct flight *flight_new(const struct query *query, enum flight_kind kind, shc_hash key)

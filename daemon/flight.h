@@ -1,5 +1,5 @@
-/* The one search for a key that all its queries wait on: through the store, and then by a worker.
- */
+/* The one search for a key that all its queries wait on: through the store and the remote, and
+ * then by a worker. */
 #ifndef DAEMON_FLIGHT_H
 #define DAEMON_FLIGHT_H
 

@@ -24,7 +24,7 @@ libdaemon_a_SOURCES = \
 	daemon/settings.c daemon/settings.h \
 	daemon/worker.c daemon/worker.h
 DAEMON_LIBS = libdaemon.a libjson.a libcommon.la $(SQLITE_LIBS) $(UV_LIBS) $(ZSTD_LIBS) $(JANSSON_LIBS) \
-	$(INIH_LIBS)
+	$(INIH_LIBS) $(HIREDIS_LIBS)
 
 bin_PROGRAMS += shadercached
 shadercached_SOURCES = daemon/main.c

@@ -4,6 +4,7 @@
 #include "common/json/json.h"
 #include "common/location.h"
 #include "common/units.h"
+#include "daemon/remote/address.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -11,6 +12,7 @@
 #include <ini.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #define MAX_CONFIG_BYTES (64 * KIB)
 #define MAX_LINE_BYTES 8192
@@ -18,7 +20,9 @@
 enum setting_kind {
     SETTING_TEXT,
     SETTING_SIZE,
-    SETTING_NUMBER
+    SETTING_NUMBER,
+    SETTING_SWITCH,
+    SETTING_URL /* text that may hold a password */
 };
 
 struct setting {
@@ -51,6 +55,14 @@ static const struct setting table[] = {
      "how long the store must be quiet before it is compacted; 0 is never"},
     {FIELD(packs), SETTING_TEXT, NULL, 0, 0,
      "read-only packs, or folders of them, to serve from; separated by colons"},
+    {FIELD(remote), SETTING_URL, NULL, 0, 0,
+     "a Redis server to share results through: redis://HOST:PORT, redis+unix:///PATH or off"},
+    {FIELD(remote_password_file), SETTING_TEXT, NULL, 0, 0, "a file with the remote's password"},
+    {FIELD(remote_read_only), SETTING_SWITCH, "no", 0, 1, "never write to the remote"},
+    {FIELD(remote_timeout_ms), SETTING_NUMBER, "250", 1, 60000,
+     "how long the remote may be silent before it is skipped"},
+    {FIELD(remote_expiry_seconds), SETTING_NUMBER, "2592000", 1, INT32_MAX,
+     "how long the remote keeps an entry"},
 };
 
 #define SETTING_COUNT ARRAY_SIZE(table)
@@ -75,6 +87,30 @@ static bool parse_number(const char *text, uint64_t *value, struct error *error)
            error_set(error, SHC_ERROR_INVALID, "'%s' is not a whole number", text);
 }
 
+static bool parse_switch(const char *text, uint64_t *value, struct error *error)
+{
+    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+    for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+        *value = i % 2;
+        if (strcasecmp(text, words[i]) == 0)
+            return true;
+    }
+    return error_set(error, SHC_ERROR_INVALID, "'%s' is neither yes nor no", text);
+}
+
+static bool is_text(const struct setting *setting)
+{
+    return setting->kind == SETTING_TEXT || setting->kind == SETTING_URL;
+}
+
+static bool holds_password(const struct setting *setting, const char *text)
+{
+    struct remote_address address;
+    struct error ignored;
+    return setting->kind == SETTING_URL && remote_address_parse(text, &address, &ignored) &&
+           address.password[0];
+}
+
 static char **text_field(struct settings *settings, const struct setting *setting)
 {
     return (char **)((char *)settings + setting->offset);
@@ -83,14 +119,23 @@ static char **text_field(struct settings *settings, const struct setting *settin
 static bool apply(struct settings *settings, const struct setting *setting, const char *text,
                   struct error *error)
 {
-    if (setting->kind == SETTING_TEXT) {
+    if (setting->kind == SETTING_URL) {
+        struct remote_address address;
+        if (strcasecmp(text, "off") == 0)
+            text = "";
+        if (*text && !remote_address_parse(text, &address, error))
+            return false;
+    }
+    if (is_text(setting)) {
         char **field = text_field(settings, setting);
         free(*field);
         *field = *text ? strdup(text) : NULL;
         return *field || !*text || error_out_of_memory(error);
     }
     uint64_t value;
-    if (!(setting->kind == SETTING_SIZE ? parse_size : parse_number)(text, &value, error))
+    if (!(setting->kind == SETTING_SIZE     ? parse_size
+          : setting->kind == SETTING_SWITCH ? parse_switch
+                                            : parse_number)(text, &value, error))
         return false;
     if (value < setting->least || value > setting->most)
         return error_set(error, SHC_ERROR_INVALID, "%s is %s than the limit of %" PRIu64, text,
@@ -188,7 +233,7 @@ static void print_help(void)
          "  --help, --version\n\n"
          "A flag such as --max-size overrides the variable SHADERCACHE_MAX_SIZE, which overrides\n"
          "the config file's max_size:\n");
-    static const char *const placeholders[] = {"TEXT", "SIZE", "N"};
+    static const char *const placeholders[] = {"TEXT", "SIZE", "N", "yes|no", "URL"};
     for (const struct setting *setting = table; setting < table + SETTING_COUNT; setting++) {
         printf("  --%s %s\n      %s", respell(setting->name, '_', '-', tolower).text,
                placeholders[setting->kind], setting->help);
@@ -248,6 +293,10 @@ static enum invocation read_flags(int argc, char **argv, struct flags *flags,
 static bool apply_overrides(struct settings *settings, const struct setting *setting,
                             const char *flag, struct error *error)
 {
+    if (flag && holds_password(setting, flag))
+        return error_set(error, SHC_ERROR_INVALID,
+                         "any user can list a command line; give the password by "
+                         "--remote-password-file or the config file");
     if (flag)
         return apply(settings, setting, flag, error) ||
                error_prefix(error, "--%s", respell(setting->name, '_', '-', tolower).text);
@@ -255,7 +304,14 @@ static bool apply_overrides(struct settings *settings, const struct setting *set
     snprintf(variable, sizeof variable, "SHADERCACHE_%s",
              respell(setting->name, '_', '_', toupper).text);
     const char *value = environment_value(variable);
-    return !value || apply(settings, setting, value, error) || error_prefix(error, "%s", variable);
+    if (!value)
+        return true;
+    if (!apply(settings, setting, value, error))
+        return error_prefix(error, "%s", variable);
+    /* `ps e` shows the environment's first storage, which unsetenv leaves as it is. */
+    if (holds_password(setting, value))
+        memset((char *)value, 0, strlen(value));
+    return true;
 }
 
 enum invocation settings_load(int argc, char **argv, struct settings *settings, struct error *error)
@@ -277,6 +333,6 @@ enum invocation settings_load(int argc, char **argv, struct settings *settings, 
 void settings_free(struct settings *settings)
 {
     for (size_t i = 0; i < SETTING_COUNT; i++)
-        if (table[i].kind == SETTING_TEXT)
+        if (is_text(&table[i]))
             free(*text_field(settings, &table[i]));
 }

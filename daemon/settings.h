@@ -16,6 +16,11 @@ struct settings {
     uint64_t idle_seconds;
     uint64_t compact_seconds;
     char *packs;
+    char *remote;
+    char *remote_password_file;
+    uint64_t remote_read_only;
+    uint64_t remote_timeout_ms;
+    uint64_t remote_expiry_seconds;
 
     /* Only flags set these. */
     const char *directory;

@@ -98,6 +98,7 @@ static json_t *daemon_json(const struct daemon *daemon)
                   hash_format(daemon->build.identity).digits, "latency", latencies_json(counters));
     json_object_set_new(stats, "packs", layers_report(&daemon->layers));
     json_object_set_new(stats, "misses_by_cause", causes_json(&daemon->misses));
+    json_object_set_new(stats, "remote", remote_report(daemon->remote));
     for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
         json_object_set_new(stats, numbers[i].name, json_integer((json_int_t)numbers[i].value));
     return stats;
