@@ -47,6 +47,21 @@ static inline enum sighting find_record(const struct view *view, enum entry_kind
     return SIGHTING_ABSENT;
 }
 
+/* Lets the likely result arrive from memory while the key is being made. */
+static inline void follow_hint(const struct view *view, uint64_t hint)
+{
+    const struct mapping *mapping =
+        atomic_load(&view->segments[hot_slot_serial(hint) % HOT_MAX_SEGMENTS]);
+    if (!mapping || hot_slot_offset(hint) >= mapping->size)
+        return;
+    const struct hot_probe probe =
+        hot_probe_start(view->index, (shc_hash){.low = hint >> HOT_HINT_SHIFT});
+    __builtin_prefetch(&view->index->slots[(probe.position + 1) & probe.mask]);
+    prefetch_lines(span_of((const uint8_t *)mapping->base + hot_slot_offset(hint),
+                           mapping->size - hot_slot_offset(hint)),
+                   4);
+}
+
 /* A malformed request counts as absent: the daemon says what is wrong with it. */
 static enum sighting find_conversion(const struct view *view, const shc_request *request,
                                      shc_hash input, struct place *place, shc_result *result)
@@ -58,6 +73,7 @@ static enum sighting find_conversion(const struct view *view, const shc_request 
         if (sighting != SIGHTING_FOUND)
             return sighting;
         basis.summary = place->payload;
+        follow_hint(view, place->record.hint);
     }
     const enum verdict verdict = summary_verdict(basis.summary);
     if (chain_needs_verdict(request) && verdict == VERDICT_NONE)

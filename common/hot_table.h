@@ -35,6 +35,9 @@ struct hot_record {
     uint32_t size;
     uint32_t ticket; /* its bit in a hit log */
     uint32_t cost_us;
+    /* In a summary, where its input's latest result was: a slot's value under the bits of the key
+     * that choose the slot. It changes at any time, and is good only for prefetching. */
+    _Alignas(8) uint64_t hint;
 };
 
 struct hot_index {
@@ -64,6 +67,13 @@ static inline uint32_t hot_slot_serial(uint64_t slot)
 static inline size_t hot_slot_offset(uint64_t slot)
 {
     return (size_t)(slot & 0xffff) * HOT_RECORD_ALIGNMENT;
+}
+
+#define HOT_HINT_SHIFT 44
+
+static inline uint64_t hot_hint_make(uint64_t slot, shc_hash key)
+{
+    return key.low << HOT_HINT_SHIFT | slot % (UINT64_C(1) << HOT_HINT_SHIFT);
 }
 
 struct hot_probe {

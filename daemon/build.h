@@ -6,12 +6,19 @@
 #include "common/error.h"
 
 #include <limits.h>
-#include <sys/stat.h>
+
+/* Any write to a file, or its replacement, changes this. The change time cannot be set. */
+struct file_stamp {
+    uint64_t device;
+    uint64_t inode;
+    int64_t size;
+    int64_t changed_seconds;
+    int64_t changed_ns;
+};
 
 struct program_file {
     char path[PATH_MAX];
-    struct stat status;
-    shc_hash hash;
+    struct file_stamp stamp;
 };
 
 struct build {
@@ -20,8 +27,10 @@ struct build {
     shc_hash identity;
 };
 
-bool build_identify(struct build *build, struct error *error);
-/* False once either program has other content than at the start. */
-bool build_is_current(struct build *build);
+/* Hashing the worker takes longer than the rest of a start, so the hash is remembered, with the
+ * file's stamp, in `directory` unless that is NULL. */
+bool build_identify(struct build *build, const char *directory, struct error *error);
+/* False once either program has been touched since the start. */
+bool build_is_current(const struct build *build);
 
 #endif

@@ -18,6 +18,10 @@ static void on_prefetched(struct daemon *daemon, const struct entry *entry)
         entry->kind == ENTRY_BLOB && blobs_may_have_put(&daemon->blobs, entry->key);
     if (!may_be_stale && !hot_find(&daemon->hot, entry->kind, entry->key))
         hot_publish(&daemon->hot, entry);
+    if (entry->kind == ENTRY_SUMMARY)
+        daemon->prefetched_summary = entry->key;
+    else if (entry->kind == ENTRY_RESULT)
+        hot_hint(&daemon->hot, daemon->prefetched_summary, entry->key);
 }
 
 static void enter_phase(struct daemon *daemon, enum phase phase)
@@ -127,8 +131,8 @@ bool daemon_open(struct daemon *daemon, struct error *error)
 {
     const struct settings *settings = &daemon->settings;
     if (residence_take(&daemon->residence, settings->directory, settings->socket, error) &&
-        build_identify(&daemon->build, error) && open_loop(daemon, error) &&
-        remote_open(&daemon->loop, settings, &daemon->remote, error) &&
+        build_identify(&daemon->build, residence_directory(&daemon->residence), error) &&
+        open_loop(daemon, error) && remote_open(&daemon->loop, settings, &daemon->remote, error) &&
         hot_open(&daemon->hot, daemon->build.identity, settings->memory_size, error) &&
         open_store(daemon, error) && listener_start(&daemon->listener, daemon, error)) {
         pool_open(&daemon->pool, daemon);

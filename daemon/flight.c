@@ -62,6 +62,9 @@ static void land_result(struct flight *flight, struct bytes *record, uint32_t co
     entry->payload = bytes_ref(record);
     entry->cost_us = cost_us;
     publish(flight);
+    hot_hint(&daemon->hot,
+             summary_key(entry->identity, entry->recipe.input_hash, entry->recipe.language),
+             entry->key);
     LIST_REMOVE(flight, neighbour);
     const struct outcome outcome = {.kind = OUTCOME_FOUND,
                                     .payload = record,

@@ -40,10 +40,10 @@ void hot_close(struct hot *hot)
     free(hot->ticket_slots);
 }
 
-static const struct hot_record *record_at(const struct hot *hot, uint64_t slot)
+static struct hot_record *record_at(const struct hot *hot, uint64_t slot)
 {
     const struct hot_segment *segment = &hot->segments[hot_slot_serial(slot) % HOT_MAX_SEGMENTS];
-    return (const struct hot_record *)(segment->base + hot_slot_offset(slot));
+    return (struct hot_record *)(segment->base + hot_slot_offset(slot));
 }
 
 /* Leaves the probe at the key's slot, and returns it, or at the empty one where it would go. */
@@ -214,8 +214,12 @@ static uint64_t append_record(struct hot *hot, struct hot_segment *segment,
         segment->prefaulted = end;
     }
     struct hot_record *record = (struct hot_record *)(segment->base + offset);
-    *record = (struct hot_record){entry->key, entry->kind, (uint32_t)entry->payload->size,
-                                  (uint32_t)(hot->next_ticket++ % HOT_MAX_RECORDS), entry->cost_us};
+    *record = (struct hot_record){entry->key,
+                                  entry->kind,
+                                  (uint32_t)entry->payload->size,
+                                  (uint32_t)(hot->next_ticket++ % HOT_MAX_RECORDS),
+                                  entry->cost_us,
+                                  0};
     memcpy(record + 1, entry->payload->data, entry->payload->size);
     segment->live_records++;
     hot->record_count++;
@@ -238,4 +242,13 @@ void hot_publish(struct hot *hot, const struct entry *entry)
     set_slot(hot, probe.position, append_record(hot, segment, entry));
     if (replaced)
         release_record(hot, replaced);
+}
+
+void hot_hint(struct hot *hot, shc_hash summary, shc_hash result)
+{
+    struct hot_probe probe;
+    const uint64_t summary_slot = seek(hot, summary, &probe);
+    const uint64_t result_slot = seek(hot, result, &probe);
+    if (summary_slot && result_slot)
+        record_at(hot, summary_slot)->hint = hot_hint_make(result_slot, result);
 }

@@ -43,6 +43,8 @@ void hot_close(struct hot *hot);
 /* Replaces any record with the key. An entry that does not fit is left to the store. */
 void hot_publish(struct hot *hot, const struct entry *entry);
 void hot_remove(struct hot *hot, shc_hash key);
+/* Tells the readers of a summary which result they will probably want next. */
+void hot_hint(struct hot *hot, shc_hash summary, shc_hash result);
 
 /* These give a record that is valid until the table next changes, or NULL. */
 const struct hot_record *hot_find(const struct hot *hot, enum entry_kind kind, shc_hash key);
