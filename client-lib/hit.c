@@ -16,9 +16,22 @@ enum sighting {
 struct place {
     struct mapping *mapping;
     struct hot_record record;
-    struct span payload;
+    struct span lead;
+    struct span body;
     uint32_t serial;
 };
+
+/* Starts loading a record and its lead at once, as the tables there are searched at random. */
+static inline void prefetch_record(const struct mapping *mapping, size_t offset)
+{
+    enum {
+        LINES = 6
+    };
+    if (offset + LINES * HOT_RECORD_ALIGNMENT <= mapping->size)
+        for (size_t line = 0; line < LINES; line++)
+            __builtin_prefetch((const uint8_t *)mapping->base + offset +
+                               line * HOT_RECORD_ALIGNMENT);
+}
 
 /* Trusts no offset or size, as the memory may be damaged. */
 static inline enum sighting find_record(const struct view *view, enum entry_kind kind, shc_hash key,
@@ -31,16 +44,18 @@ static inline enum sighting find_record(const struct view *view, enum entry_kind
         if (!place->mapping || place->mapping->serial != place->serial)
             return SIGHTING_NEEDS_SEGMENT;
         const size_t offset = hot_slot_offset(slot);
-        const size_t room = place->mapping->size - sizeof place->record;
-        if (offset > room)
+        const size_t size = place->mapping->size;
+        const struct hot_record *record = &place->record;
+        if (offset > size - sizeof *record)
             continue;
-        const uint8_t *start = (const uint8_t *)place->mapping->base + offset;
-        __builtin_prefetch(start + 64);
-        __builtin_prefetch(start + 128);
-        memcpy(&place->record, start, sizeof place->record);
-        if (hash_equal(place->record.key, key) && place->record.kind == kind &&
-            place->record.size <= room - offset) {
-            place->payload = span_of(start + sizeof place->record, place->record.size);
+        const uint8_t *base = place->mapping->base;
+        prefetch_record(place->mapping, offset);
+        memcpy(&place->record, base + offset, sizeof *record);
+        if (hash_equal(record->key, key) && record->kind == kind &&
+            record->lead_size <= size - sizeof *record - offset &&
+            (uint64_t)record->body_offset + record->body_size < size) {
+            place->lead = span_of(base + offset + sizeof *record, record->lead_size);
+            place->body = span_of(base + record->body_offset, record->body_size);
             return SIGHTING_FOUND;
         }
     }
@@ -52,14 +67,12 @@ static inline void follow_hint(const struct view *view, uint64_t hint)
 {
     const struct mapping *mapping =
         atomic_load(&view->segments[hot_slot_serial(hint) % HOT_MAX_SEGMENTS]);
-    if (!mapping || hot_slot_offset(hint) >= mapping->size)
+    if (!mapping)
         return;
     const struct hot_probe probe =
         hot_probe_start(view->index, (shc_hash){.low = hint >> HOT_HINT_SHIFT});
     __builtin_prefetch(&view->index->slots[(probe.position + 1) & probe.mask]);
-    prefetch_lines(span_of((const uint8_t *)mapping->base + hot_slot_offset(hint),
-                           mapping->size - hot_slot_offset(hint)),
-                   4);
+    prefetch_record(mapping, hot_slot_offset(hint));
 }
 
 /* A malformed request counts as absent: the daemon says what is wrong with it. */
@@ -72,7 +85,7 @@ static enum sighting find_conversion(const struct view *view, const shc_request 
         const enum sighting sighting = find_record(view, ENTRY_SUMMARY, key, place);
         if (sighting != SIGHTING_FOUND)
             return sighting;
-        basis.summary = place->payload;
+        basis.summary = place->lead;
         follow_hint(view, place->record.hint);
     }
     const enum verdict verdict = summary_verdict(basis.summary);
@@ -85,7 +98,7 @@ static enum sighting find_conversion(const struct view *view, const shc_request 
     if (request_normalize(request, &basis, &normalized, &ignored))
         sighting = find_record(view, ENTRY_RESULT, normalized.key, place);
     if (sighting == SIGHTING_FOUND &&
-        !result_take_record(result, place->payload, request, &normalized, verdict))
+        !result_take_record(result, place->lead, place->body, request, &normalized, verdict))
         sighting = SIGHTING_ABSENT;
     normalized_free(&normalized);
     return sighting;
@@ -114,7 +127,7 @@ static enum sighting look(shc_client *client, const shc_request *request, shc_ha
                            : find_record(view, ENTRY_BLOB, hash, place);
     if (sighting == SIGHTING_FOUND) {
         if (!request)
-            result_take_blob(result, place->payload);
+            result_take_blob(result, place->body);
         result->key = place->record.key;
         result->served = SHC_SERVED_MEMORY;
         atomic_uint *pin = &place->mapping->pins[lane].count;

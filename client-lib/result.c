@@ -6,14 +6,15 @@
 
 #include <stdlib.h>
 
-bool result_take_record(shc_result *result, struct span record, const shc_request *request,
-                        const struct normalized *normalized, enum verdict verdict)
+bool result_take_record(shc_result *result, struct span lead, struct span body,
+                        const shc_request *request, const struct normalized *normalized,
+                        enum verdict verdict)
 {
-    if (!result_read(record, result)) {
+    if (!result_read_parts(lead, body, result)) {
         *result = (shc_result){0};
         return false;
     }
-    result_fill_outputs(record, request, normalized);
+    result_fill_outputs(lead, request, normalized);
     if (verdict == VERDICT_BEYOND_VALIDATOR && chain_needs_verdict(request) && !result->message)
         result->message = "the module uses an extension, capability or opcode that the validator "
                           "does not know, so only its structure was checked";
@@ -35,9 +36,12 @@ static bool read_success(shc_result *result, const struct frame *reply, const sh
     reader_copy(&reader, &head, sizeof head);
     if (reader.failed || head.served == SHC_SERVED_NONE || head.served > SHC_SERVED_CONVERTED)
         return false;
+    const size_t lead_size = request ? result_lead_size(reader.rest) : 0;
+    const struct span lead = span_of(reader_take(&reader, lead_size), lead_size);
     if (!request)
         result_take_blob(result, reader.rest);
-    else if (!result_take_record(result, reader.rest, request, NULL, (enum verdict)head.verdict))
+    else if (!result_take_record(result, lead, reader.rest, request, NULL,
+                                 (enum verdict)head.verdict))
         return false;
     result->key = head.key;
     result->served = (shc_served)head.served;

@@ -15,8 +15,9 @@ enum owner {
 };
 
 /* Also fills the request's output arrays. A malformed record leaves the result zeroed. */
-bool result_take_record(shc_result *result, struct span record, const shc_request *request,
-                        const struct normalized *normalized, enum verdict verdict);
+bool result_take_record(shc_result *result, struct span lead, struct span body,
+                        const shc_request *request, const struct normalized *normalized,
+                        enum verdict verdict);
 
 static inline void result_take_blob(shc_result *result, struct span data)
 {

@@ -28,16 +28,20 @@ enum entry_kind {
     ENTRY_BLOB = 2
 };
 
-/* The payload follows. */
+/* A payload is kept in two parts. The lead, which a hit reads, follows the record; the body (a
+ * result's code, a blob's data) lies towards the segment's end, and a NUL follows it. So the leads
+ * of many entries share a page. */
 struct hot_record {
     shc_hash key;
     uint32_t kind;
-    uint32_t size;
+    uint32_t lead_size;
     uint32_t ticket; /* its bit in a hit log */
     uint32_t cost_us;
+    uint32_t body_offset;
+    uint32_t body_size;
     /* In a summary, where its input's latest result was: a slot's value under the bits of the key
      * that choose the slot. It changes at any time, and is good only for prefetching. */
-    _Alignas(8) uint64_t hint;
+    uint64_t hint;
 };
 
 struct hot_index {

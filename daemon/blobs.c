@@ -128,7 +128,7 @@ void blobs_get(struct session *session, struct frame *frame)
         return;
     }
     const struct hot_record *record = hot_find(&daemon->hot, ENTRY_BLOB, key);
-    struct bytes *data = record ? bytes_copy(hot_payload(record)) : NULL;
+    struct bytes *data = record ? hot_copy(&daemon->hot, record) : NULL;
     struct blob_call *call = data || !record ? malloc(sizeof *call) : NULL;
     if (!call) {
         bytes_unref(data);

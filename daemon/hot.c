@@ -1,5 +1,7 @@
 #include "daemon/hot.h"
 
+#include "common/request/result.h"
+
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -70,6 +72,18 @@ const struct hot_record *hot_find_ticket(const struct hot *hot, uint32_t ticket)
     return slot ? record_at(hot, slot) : NULL;
 }
 
+struct bytes *hot_copy(const struct hot *hot, const struct hot_record *record)
+{
+    const uint32_t serial = hot_slot_serial(hot->ticket_slots[record->ticket]);
+    const uint8_t *base = hot->segments[serial % HOT_MAX_SEGMENTS].base;
+    struct bytes *payload = bytes_new((size_t)record->lead_size + record->body_size);
+    if (payload) {
+        memcpy(payload->data, record + 1, record->lead_size);
+        memcpy(payload->data + record->lead_size, base + record->body_offset, record->body_size);
+    }
+    return payload;
+}
+
 int hot_segment_descriptor(const struct hot *hot, uint32_t serial)
 {
     const struct hot_segment *segment = &hot->segments[serial % HOT_MAX_SEGMENTS];
@@ -107,10 +121,15 @@ static struct hot_segment *forget_record(struct hot *hot, uint64_t slot)
     return segment;
 }
 
-static size_t footprint(size_t payload_size)
+static size_t record_footprint(size_t lead_size)
 {
-    /* One spare byte, so that even a blob is followed by a NUL. */
-    return ALIGN_UP(sizeof(struct hot_record) + payload_size + 1, HOT_RECORD_ALIGNMENT);
+    return ALIGN_UP(sizeof(struct hot_record) + lead_size, HOT_RECORD_ALIGNMENT);
+}
+
+/* One spare byte, so that even a blob is followed by a NUL. */
+static size_t body_footprint(size_t body_size)
+{
+    return ALIGN_UP(body_size + 1, HOT_RECORD_ALIGNMENT);
 }
 
 static void retire(struct hot *hot, struct hot_segment *segment)
@@ -123,7 +142,7 @@ static void retire(struct hot *hot, struct hot_segment *segment)
             forget_record(hot, slot);
             clear_slot(hot, probe);
         }
-        offset += footprint(record->size);
+        offset += record_footprint(record->lead_size);
     }
     atomic_store(&hot->index->serials[segment->serial % HOT_MAX_SEGMENTS], 0);
     atomic_fetch_add(&hot->index->retirements, 1);
@@ -162,8 +181,11 @@ static struct hot_segment *add_segment(struct hot *hot, size_t size)
         retire(hot, segment);
     while (hot->bytes + size > hot->max_bytes)
         retire(hot, TAILQ_FIRST(&hot->oldest_first));
-    *segment =
-        (struct hot_segment){.size = size, .serial = serial, .first_ticket = hot->next_ticket};
+    *segment = (struct hot_segment){.size = size,
+                                    .bodies_start = size,
+                                    .prefaulted_start = size,
+                                    .serial = serial,
+                                    .first_ticket = hot->next_ticket};
     segment->base = platform_share(size, SHARE_READ_ONLY, &segment->descriptor);
     if (!segment->base)
         return NULL;
@@ -184,7 +206,7 @@ static struct hot_segment *find_room(struct hot *hot, size_t size)
         retire(hot, oldest);
     if (size > hot->segment_size / 2)
         return add_segment(hot, ALIGN_UP(size, GRAIN));
-    if (!hot->filling || size > hot->filling->size - hot->filling->used)
+    if (!hot->filling || size > hot->filling->bodies_start - hot->filling->records_end)
         hot->filling = add_segment(hot, hot->segment_size);
     return hot->filling;
 }
@@ -203,24 +225,35 @@ static void grow_index(struct hot *hot, uint32_t slot_count)
     }
 }
 
-static uint64_t append_record(struct hot *hot, struct hot_segment *segment,
-                              const struct entry *entry)
+static size_t lead_size_of(const struct entry *entry)
 {
-    const size_t offset = segment->used;
-    segment->used += footprint(entry->payload->size);
-    if (segment->used > segment->prefaulted) {
-        const size_t end = ALIGN_UP(segment->used, GRAIN);
-        platform_prefault(segment->base + segment->prefaulted, end - segment->prefaulted);
-        segment->prefaulted = end;
+    if (entry->kind == ENTRY_RESULT)
+        return result_lead_size(bytes_span(entry->payload));
+    return entry->kind == ENTRY_SUMMARY ? entry->payload->size : 0;
+}
+
+static uint64_t append_record(struct hot *hot, struct hot_segment *segment,
+                              const struct entry *entry, size_t lead_size)
+{
+    const size_t offset = segment->records_end;
+    const size_t body_size = entry->payload->size - lead_size;
+    segment->records_end += record_footprint(lead_size);
+    segment->bodies_start -= body_footprint(body_size);
+    if (segment->bodies_start < segment->prefaulted_start) {
+        const size_t start = segment->bodies_start / GRAIN * GRAIN;
+        platform_prefault(segment->base + start, segment->prefaulted_start - start);
+        segment->prefaulted_start = start;
     }
     struct hot_record *record = (struct hot_record *)(segment->base + offset);
-    *record = (struct hot_record){entry->key,
-                                  entry->kind,
-                                  (uint32_t)entry->payload->size,
-                                  (uint32_t)(hot->next_ticket++ % HOT_MAX_RECORDS),
-                                  entry->cost_us,
-                                  0};
-    memcpy(record + 1, entry->payload->data, entry->payload->size);
+    *record = (struct hot_record){.key = entry->key,
+                                  .kind = entry->kind,
+                                  .lead_size = (uint32_t)lead_size,
+                                  .ticket = (uint32_t)(hot->next_ticket++ % HOT_MAX_RECORDS),
+                                  .cost_us = entry->cost_us,
+                                  .body_offset = (uint32_t)segment->bodies_start,
+                                  .body_size = (uint32_t)body_size};
+    memcpy(record + 1, entry->payload->data, lead_size);
+    memcpy(segment->base + segment->bodies_start, entry->payload->data + lead_size, body_size);
     segment->live_records++;
     hot->record_count++;
     hot->ticket_slots[record->ticket] = hot_slot_make(entry->key, segment->serial, offset);
@@ -229,7 +262,9 @@ static uint64_t append_record(struct hot *hot, struct hot_segment *segment,
 
 void hot_publish(struct hot *hot, const struct entry *entry)
 {
-    struct hot_segment *segment = find_room(hot, footprint(entry->payload->size));
+    const size_t lead_size = lead_size_of(entry);
+    struct hot_segment *segment = find_room(
+        hot, record_footprint(lead_size) + body_footprint(entry->payload->size - lead_size));
     if (!segment) {
         hot_remove(hot, entry->key);
         return;
@@ -239,7 +274,7 @@ void hot_publish(struct hot *hot, const struct entry *entry)
         grow_index(hot, slot_count);
     struct hot_probe probe;
     const uint64_t replaced = seek(hot, entry->key, &probe);
-    set_slot(hot, probe.position, append_record(hot, segment, entry));
+    set_slot(hot, probe.position, append_record(hot, segment, entry, lead_size));
     if (replaced)
         release_record(hot, replaced);
 }

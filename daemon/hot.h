@@ -11,8 +11,10 @@
 struct hot_segment {
     uint8_t *base; /* NULL when unused */
     size_t size;
-    size_t used;
-    size_t prefaulted;
+    /* The free room lies between the records and the bodies. */
+    size_t records_end;
+    size_t bodies_start;
+    size_t prefaulted_start;
     int descriptor;
     uint32_t serial;
     uint32_t live_records;
@@ -49,11 +51,8 @@ void hot_hint(struct hot *hot, shc_hash summary, shc_hash result);
 /* These give a record that is valid until the table next changes, or NULL. */
 const struct hot_record *hot_find(const struct hot *hot, enum entry_kind kind, shc_hash key);
 const struct hot_record *hot_find_ticket(const struct hot *hot, uint32_t ticket);
-
-static inline struct span hot_payload(const struct hot_record *record)
-{
-    return span_of(record + 1, record->size);
-}
+/* Puts a record's payload together; NULL without memory. */
+struct bytes *hot_copy(const struct hot *hot, const struct hot_record *record);
 
 /* Stays the table's; -1 if there is no such segment. */
 int hot_segment_descriptor(const struct hot *hot, uint32_t serial);

@@ -95,7 +95,7 @@ static bool obtain_summary(struct query *query)
     const struct hot_record *record =
         hot_find(&query->daemon->hot, ENTRY_SUMMARY, key_of_summary(query));
     if (record) {
-        query->summary = bytes_copy(hot_payload(record));
+        query->summary = hot_copy(&query->daemon->hot, record);
         if (query->summary)
             return true;
         fail(query, outcome_no_memory().error);
@@ -115,7 +115,7 @@ static void seek_result(struct query *query, shc_hash key, struct span normalize
 {
     struct daemon *daemon = query->daemon;
     const struct hot_record *record = hot_find(&daemon->hot, ENTRY_RESULT, key);
-    struct bytes *copy = bytes_copy(record ? hot_payload(record) : normalized);
+    struct bytes *copy = record ? hot_copy(&daemon->hot, record) : bytes_copy(normalized);
     if (!copy) {
         fail(query, outcome_no_memory().error);
     } else if (record) {

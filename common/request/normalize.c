@@ -38,7 +38,6 @@ bool rule_damaged_summary(struct error *error)
 /* Leaves `reader` at the entry points. */
 static bool open_summary(struct rule *rule, struct reader *reader)
 {
-    prefetch_lines(reader->rest, 6);
     const void *summary = reader_take(reader, sizeof *rule->summary);
     if (!summary || (uintptr_t)summary % _Alignof(struct summary))
         return rule_damaged_summary(rule->error);

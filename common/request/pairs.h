@@ -36,13 +36,6 @@ static inline struct pairs pairs_take(struct reader *reader, size_t count)
     return (struct pairs){(const struct pair *)items, items ? count : 0};
 }
 
-/* Starts loading the first cache lines at once, as the tables in them are searched at random. */
-static inline void prefetch_lines(struct span bytes, size_t lines)
-{
-    for (size_t at = 0; at < MIN(bytes.size, lines * 64); at += 64)
-        __builtin_prefetch(bytes.data + at);
-}
-
 /* Bisects without a branch that depends on the data. */
 static inline const struct pair *pairs_find(struct pairs pairs, uint32_t major, uint32_t minor)
 {

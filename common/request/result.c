@@ -98,17 +98,23 @@ struct view {
     struct reader rest;
 };
 
+size_t result_lead_size(struct span record)
+{
+    struct reader reader = reader_of(record);
+    reader_take(&reader, offsetof(struct header, code_offset));
+    const size_t offset = reader_u32(&reader);
+    return offset <= record.size && offset % sizeof(uint64_t) == 0 ? offset : 0;
+}
+
 static inline bool open_record(struct span record, struct view *view)
 {
     if (record.size < sizeof(struct header) || (uintptr_t)record.data % _Alignof(struct header))
         return false;
     const struct header *header = (const struct header *)record.data;
-    if (header->size < sizeof *header || header->size % sizeof(uint32_t) ||
-        header->code_offset % sizeof(uint64_t) ||
-        (uint64_t)header->code_offset + header->code_size >= record.size)
+    if (header->size < sizeof *header || header->size % sizeof(uint32_t))
         return false;
     view->header = header;
-    view->rest = reader_of(span_of(record.data, header->code_offset));
+    view->rest = reader_of(record);
     reader_take(&view->rest, header->size);
     view->resources = pairs_take(&view->rest, header->resource_count);
     view->function_name = reader_sized(&view->rest);
@@ -119,9 +125,15 @@ static inline bool open_record(struct span record, struct view *view)
 
 bool result_read(struct span record, shc_result *result)
 {
-    prefetch_lines(record, 4);
+    const size_t lead = result_lead_size(record);
+    return lead && result_read_parts(span_of(record.data, lead),
+                                     span_of(record.data + lead, record.size - lead), result);
+}
+
+bool result_read_parts(struct span lead, struct span body, shc_result *result)
+{
     struct view view;
-    if (!open_record(record, &view))
+    if (!open_record(lead, &view) || view.header->code_size >= body.size)
         return false;
     const struct header *header = view.header;
     const shc_macro *macros = reader_take_array(&view.rest, header->macro_count, sizeof *macros);
@@ -135,7 +147,7 @@ bool result_read(struct span record, shc_result *result)
         if (macros[i].name[sizeof macros[i].name - 1])
             return false;
 
-    result->code = (const char *)record.data + header->code_offset;
+    result->code = (const char *)body.data;
     result->size = header->code_size;
     result->code_hash = header->code_hash;
     result->message = view.note.size ? (const char *)view.note.data : NULL;

@@ -9,8 +9,13 @@
 /* Points a zeroed result's code, hash, note and facts into the record; false if it is malformed. */
 bool result_read(struct span record, shc_result *result);
 
-/* Fills the request's output arrays from a record that result_read accepted. `normalized` is NULL,
- * or this request's, which only makes it faster. */
+/* How much of a record comes before its code. */
+size_t result_lead_size(struct span record);
+/* As result_read, for a record cut there. */
+bool result_read_parts(struct span lead, struct span body, shc_result *result);
+
+/* Fills the request's output arrays from a record, or its lead, that was read. `normalized` is
+ * NULL, or this request's, which only makes it faster. */
 void result_fill_outputs(struct span record, const shc_request *request,
                          const struct normalized *normalized);
 
