@@ -53,6 +53,7 @@ include tests/local.mk
 include tests/client/local.mk
 include tests/packs/local.mk
 include tests/passes/local.mk
+include tests/spirv-cross/local.mk
 include tests/store/local.mk
 include tests/driver/local.mk
 include bench/local.mk
