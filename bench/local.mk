@@ -6,6 +6,7 @@ bench_passes_LDADD = $(PASSES_LIBS) libcommon.la -lspirv-cross-c-shared
 EXTRA_PROGRAMS += bench/bench
 bench_bench_SOURCES = \
 	bench/direct.cpp bench/direct.h \
+	bench/drop_in.c \
 	bench/hits.c \
 	bench/main.c \
 	bench/measure.c bench/measure.h \

@@ -19,6 +19,7 @@ static const struct {
     {"misses", bench_misses, MAIN_INPUTS | OTHER_INPUTS},
     {"starts", bench_starts, MAIN_INPUTS},
     {"processes", bench_processes, MAIN_INPUTS | OTHER_INPUTS},
+    {"spirv-cross", bench_drop_in, MAIN_INPUTS | OTHER_INPUTS},
 };
 
 static bool is_chosen[ARRAY_SIZE(suites)];

@@ -12,15 +12,6 @@
 #define CONVERT(...) \
     ARGUMENTS(CLI, "convert", "--to", "msl", "--set", "msl_version=2.3", __VA_ARGS__)
 
-static void require_same_files(const char *ours, const char *theirs)
-{
-    struct buffer a = load_file(ours);
-    struct buffer b = load_file(theirs);
-    REQUIRE(a.size == b.size && memcmp(a.data, b.data, a.size) == 0);
-    buffer_free(&a);
-    buffer_free(&b);
-}
-
 static void measure_single(const struct workload *workload)
 {
     struct samples ours = {0};

@@ -160,3 +160,12 @@ void save_file(const char *path, struct span content)
     FILE *file = fopen(path, "wb");
     REQUIRE(file && fwrite(content.data, 1, content.size, file) == content.size && !fclose(file));
 }
+
+void require_same_files(const char *ours, const char *theirs)
+{
+    struct buffer a = load_file(ours);
+    struct buffer b = load_file(theirs);
+    REQUIRE(a.size == b.size && memcmp(a.data, b.data, a.size) == 0);
+    buffer_free(&a);
+    buffer_free(&b);
+}

@@ -31,5 +31,6 @@ double time_program(const char *const *arguments, const char *output);
 
 struct buffer load_file(const char *path);
 void save_file(const char *path, struct span content);
+void require_same_files(const char *ours, const char *theirs);
 
 #endif

@@ -123,7 +123,7 @@ START_TEST(it_never_takes_itself_for_the_real_program)
                           orders[i]));
         ck_assert_int_eq(statistic("bypasses"), (int64_t)i + 1);
     }
-    assert_says("PATH=script:link:copy; spirv-cross --reflect", "is not in PATH", "exit 1");
+    assert_says("env PATH=script:link:copy spirv-cross --reflect", "is not in PATH", "exit 1");
     assert_says("SHADERCACHE_SPIRV_CROSS=script/spirv-cross $X --cpp", "is no real", "exit 1");
 }
 END_TEST
