@@ -34,6 +34,7 @@ include common/local.mk
 include common/request/local.mk
 include client-lib/local.mk
 if FULL
+include client-lib/shims/local.mk
 include common/json/local.mk
 include converters/local.mk
 include converters/frontends/local.mk

@@ -154,7 +154,7 @@ bool platform_confine(void)
         SCMP_SYS(clock_gettime), SCMP_SYS(getpid),       SCMP_SYS(clock_gettime64),
         SCMP_SYS(gettid),        SCMP_SYS(rt_sigreturn), SCMP_SYS(rt_sigprocmask),
         SCMP_SYS(sigaltstack),   SCMP_SYS(exit_group),   SCMP_SYS(restart_syscall),
-        SCMP_SYS(sched_yield),
+        SCMP_SYS(sched_yield),   SCMP_SYS(rt_sigaction),
     };
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0)
         return false;

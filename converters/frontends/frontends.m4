@@ -19,4 +19,6 @@ AC_DEFUN([SHC_CHECK_FRONTENDS], [
   PKG_CHECK_MODULES([VKD3D], [libvkd3d-shader])
   SHC_STATIC_LIBS([VKD3D_STATIC_LIBS], [libvkd3d-shader], [vkd3d-shader])
   AC_SUBST([VKD3D_STATIC_LIBS])
+  AC_DEFINE_UNQUOTED([VKD3D_RELEASE], ["$($PKG_CONFIG --modversion libvkd3d-shader)"],
+    [The release of vkd3d that the worker links.])
 ])

@@ -141,22 +141,29 @@ bool parse(glslang::TShader &shader, const glslang_job &job, glslang::TShader::I
                         messages_of(job), includer);
 }
 
+void parse_nothing(const glslang_job &job)
+{
+    const char *empty = "\n";
+    glslang::TShader::ForbidIncluder includer;
+    glslang::TShader shader(stage_of(job));
+    shader.setStrings(&empty, 1);
+    parse(shader, job, includer);
+}
+
 /* glslang builds the built-in symbols of a dialect when it first parses it, and keeps them. Parsing
  * an empty shader first puts them outside the job's heap. */
 void prepare_tables(const glslang_job &job)
 {
     static std::set<std::tuple<uint32_t, glsl_profile, shc_source_rules, shc_stage>> prepared;
-    job_heap_suspend();
+    const auto dialect = std::tuple(job.version, job.profile, job.rules, job.request->stage);
+    if (prepared.count(dialect))
+        return;
+    job_heap_begin_tables();
     if (prepared.empty())
         glslang::InitializeProcess();
-    if (prepared.emplace(job.version, job.profile, job.rules, job.request->stage).second) {
-        const char *empty = "\n";
-        glslang::TShader::ForbidIncluder includer;
-        glslang::TShader shader(stage_of(job));
-        shader.setStrings(&empty, 1);
-        parse(shader, job, includer);
-    }
-    job_heap_resume();
+    prepared.insert(dialect);
+    parse_nothing(job);
+    job_heap_end_tables();
 }
 
 bool fail(buffer *log, const std::string &text)

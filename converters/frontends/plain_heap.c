@@ -1,10 +1,10 @@
-/* Linked only into programs other than the worker. Their malloc has no job's heap to suspend. */
+/* Linked only into programs other than the worker. Their malloc has a single heap. */
 #include "converters/worker/job_heap.h"
 
-void job_heap_suspend(void)
+void job_heap_begin_tables(void)
 {
 }
 
-void job_heap_resume(void)
+void job_heap_end_tables(void)
 {
 }

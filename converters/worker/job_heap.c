@@ -1,6 +1,7 @@
 #include "converters/worker/job_heap.h"
 
 #include "common/protocol.h"
+#include "converters/worker/seal.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -57,6 +58,14 @@ void job_heap_resume(void)
 {
 }
 
+void job_heap_begin_tables(void)
+{
+}
+
+void job_heap_end_tables(void)
+{
+}
+
 #else
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -72,6 +81,7 @@ void job_heap_resume(void)
 /* This much stays resident between jobs. */
 #define KEPT_BYTES (16 * MIB)
 #define LASTING_BYTES (512 * MIB)
+#define TABLES_BYTES (2048 * MIB)
 /* Indexes in a damaged module send stray writes up to gigabytes past a block; they land here. */
 #define MOAT_BYTES (SIZE_MAX / 4 < UINT64_C(1) << 40 ? 0 : (size_t)(UINT64_C(1) << 40))
 
@@ -89,6 +99,10 @@ struct heap {
 
 static struct heap lasting;
 static struct heap job;
+static struct heap tables;
+/* As it was when sealed: what a job frees there does not count either. */
+static struct heap sealed_tables;
+static struct heap *outside_jobs = &lasting;
 static struct heap *current = &lasting;
 static unsigned suspensions = 1;
 
@@ -172,9 +186,16 @@ static inline void *allocate(size_t size)
     return data;
 }
 
+static bool holds(const struct heap *heap, const void *data)
+{
+    return (uintptr_t)data - (uintptr_t)heap->base < (size_t)(heap->end - heap->base);
+}
+
 static struct heap *heap_of(const void *data)
 {
-    return (uintptr_t)data - (uintptr_t)job.base < (size_t)(job.end - job.base) ? &job : &lasting;
+    if (__builtin_expect(holds(&job, data), 1))
+        return &job;
+    return holds(&tables, data) ? &tables : &lasting;
 }
 
 /* A damaged header must not turn into a write outside the heap. */
@@ -265,13 +286,31 @@ bool job_heap_open(uint64_t limit)
 void job_heap_suspend(void)
 {
     suspensions++;
-    current = &lasting;
+    current = outside_jobs;
 }
 
 void job_heap_resume(void)
 {
     if (--suspensions == 0)
         current = &job;
+}
+
+void job_heap_begin_tables(void)
+{
+    tables = sealed_tables;
+    if (tables.base ? !seal_lift() : !heap_open(&tables, TABLES_BYTES, 0))
+        _exit(WORKER_EXIT_NO_MEMORY);
+    outside_jobs = &tables;
+    job_heap_suspend();
+}
+
+void job_heap_end_tables(void)
+{
+    outside_jobs = &lasting;
+    job_heap_resume();
+    sealed_tables = tables;
+    if (!seal_apply(tables.base, (size_t)(tables.committed - tables.base)))
+        _exit(WORKER_EXIT_NO_MEMORY);
 }
 
 void job_heap_begin(void)
@@ -282,6 +321,8 @@ void job_heap_begin(void)
 void job_heap_discard(void)
 {
     job_heap_suspend();
+    if (!seal_undo_writes())
+        _exit(WORKER_EXIT_NO_MEMORY);
     if (job.top > job.base + KEPT_BYTES)
         madvise(job.base + KEPT_BYTES, (size_t)(job.committed - job.base) - KEPT_BYTES,
                 MADV_DONTNEED);

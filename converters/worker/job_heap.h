@@ -16,4 +16,9 @@ void job_heap_discard(void);
 void job_heap_suspend(void);
 void job_heap_resume(void);
 
+/* The same for large tables that are built once and that jobs should only read. Whatever a job
+ * does write to them is undone when it ends. These do not nest. */
+void job_heap_begin_tables(void);
+void job_heap_end_tables(void);
+
 #endif

@@ -3,6 +3,7 @@ pkglibexec_PROGRAMS += shadercache-worker
 shadercache_worker_SOURCES = \
 	converters/worker/job_heap.c converters/worker/job_heap.h \
 	converters/worker/main.c \
+	converters/worker/seal.c converters/worker/seal.h \
 	$(PLATFORM_SOURCE)
 nodist_EXTRA_shadercache_worker_SOURCES = link-as.cpp
 shadercache_worker_CPPFLAGS = $(AM_CPPFLAGS) $(SECCOMP_CFLAGS) -DPLATFORM_CONFINEMENT
