@@ -50,6 +50,7 @@ AM_COND_IF([FULL], [
     [AC_MSG_ERROR([SPIRV-Headers is missing])])
   SHC_CHECK_SPIRV_CROSS
   SHC_CHECK_FRONTENDS
+  SHC_CHECK_STATIC_COMMANDS
 ])
 
 AC_CONFIG_FILES([Makefile client-lib/shadercache.pc])

@@ -9,6 +9,10 @@
 
 /* Enough to keep every worker busy behind one slow shader. */
 #define WINDOW_FILES 256U
+/* While the disk answers, asking for little at a time lets the daemon's prefetch get ahead, and
+ * then the rest are hits in shared memory. */
+#define NARROW_WINDOW_FILES 4U
+#define NARROW_PATIENCE_MS 2
 #define WINDOW_BYTES (128 * MIB)
 /* A slot's buffer is kept for the next file unless it is larger than this. */
 #define KEPT_BYTES MIB
@@ -33,6 +37,8 @@ struct window {
     size_t delivered;
     size_t started;
     size_t bytes;
+    /* The window is narrow once this file has been started. */
+    size_t wide_until;
 };
 
 static struct slot *slot_of(const struct window *window, size_t file)
@@ -136,18 +142,31 @@ static bool deliver_next(struct window *window)
     return !(ferror(stdout) || output_is_terminal()) || flush_output(&cli->error);
 }
 
+static bool is_wide(const struct window *window)
+{
+    return window->started < window->wide_until;
+}
+
 static bool has_room(const struct window *window)
 {
+    const size_t width = is_wide(window) ? WINDOW_FILES : NARROW_WINDOW_FILES;
     return window->started < window->batch->inputs->count &&
-           window->started - window->delivered < WINDOW_FILES && window->bytes < WINDOW_BYTES;
+           window->started - window->delivered < width && window->bytes < WINDOW_BYTES;
 }
 
 static void collect(struct window *window)
 {
     shc_completion completion;
-    const int32_t wait_ms = has_room(window) ? 0 : PROGRESS_EVERY_MS;
-    if (shc_queue_collect(window->queue, wait_ms, &completion) != SHC_OK)
+    const int32_t patience_ms = is_wide(window) ? PROGRESS_EVERY_MS : NARROW_PATIENCE_MS;
+    const int32_t wait_ms = has_room(window) ? 0 : patience_ms;
+    const bool has_come = shc_queue_collect(window->queue, wait_ms, &completion) == SHC_OK;
+    if (!has_come) {
+        if (wait_ms)
+            window->wide_until = MAX(window->wide_until, window->started + NARROW_WINDOW_FILES);
         return;
+    }
+    if (completion.result.served > SHC_SERVED_DISK)
+        window->wide_until = window->started + WINDOW_FILES;
     struct slot *slot = slot_of(window, (size_t)completion.tag);
     slot->is_done = true;
     slot->status = completion.status;
@@ -175,6 +194,9 @@ bool batch_run(struct batch *batch)
     struct cli *cli = batch->cli;
     const size_t slot_count = MIN(batch->inputs->count, WINDOW_FILES);
     struct window window = {.batch = batch};
+    /* For one file, mapping shared memory takes longer than asking. */
+    if (!open_client(cli, slot_count > 1 ? 0 : SHC_CLIENT_NO_SHARED_MEMORY))
+        return false;
     if (slot_count > 1) {
         if (shc_queue_create(cli->client, &window.queue) != SHC_OK)
             return error_set_errno(&cli->error, SHC_ERROR_NO_MEMORY, "cannot start the batch");

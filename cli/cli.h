@@ -34,7 +34,7 @@ struct command {
     const struct flag *flags[4]; /* besides common_flags */
     size_t min_operands;
     size_t max_operands; /* 0: any number */
-    /* It requests shaders as an application does, so it maps the shared memory. */
+    /* It requests shaders as an application does, and opens its client itself. */
     bool converts;
     /* On failure, cli->error gives the exit status, and is printed unless its message is empty. */
     bool (*run)(struct cli *cli);

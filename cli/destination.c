@@ -97,15 +97,12 @@ bool destination_plan(struct cli *cli, const char *path, shc_target target, stru
     return true;
 }
 
-static bool share_folder(const char *a, const char *b)
-{
-    const char *slash = strrchr(a, '/');
-    return !slash || (b && strncmp(a, b, (size_t)(slash - a) + 1) == 0);
-}
-
 bool destination_write(struct destination *destination, const char *path, struct span bytes,
                        struct error *error)
 {
+    const enum creation creation = file_create(path, bytes, error);
+    if (creation != CREATION_EXISTS)
+        return creation == CREATION_DONE;
     struct stat status;
     const bool exists = stat(path, &status) == 0;
     if (exists && S_ISREG(status.st_mode)) {
@@ -116,10 +113,7 @@ bool destination_write(struct destination *destination, const char *path, struct
             return error_set(error, SHC_ERROR_INVALID,
                              "its output, %s, is an input; choose another with -o", path);
     }
-    if (!exists && !share_folder(path, destination->last_written) && !make_parents(path, error))
-        return false;
-    destination->last_written = path;
-    return file_write(path, exists ? &status : NULL, bytes, error);
+    return file_replace(path, exists ? &status : NULL, bytes, error);
 }
 
 void destination_free(struct destination *destination)

@@ -7,8 +7,6 @@
 struct destination {
     /* The identities of the files that were read, sorted. */
     struct buffer protected;
-    /* The last output whose folders are known to exist. */
-    const char *last_written;
 };
 
 /* Gives each input its output, or a problem if an earlier one has the same. `path` is a folder if

@@ -135,9 +135,11 @@ static bool list_misses(struct cli *cli)
 
 static bool describes_request(const struct cli *cli)
 {
-    for (const struct flag *flag = request_flags; flag->name; flag++)
-        if (flag_value(cli, flag->name))
-            return true;
+    const struct flag *const groups[] = {request_flags, source_flags};
+    for (size_t i = 0; i < ARRAY_SIZE(groups); i++)
+        for (const struct flag *flag = groups[i]; flag->name; flag++)
+            if (flag_value(cli, flag->name))
+                return true;
     return false;
 }
 
@@ -173,6 +175,6 @@ const struct command explain_command = {
                "Alone, it lists the latest misses of all programs; with the KEY of one of them, it "
                "explains that miss.\n\n"
                "Example: shadercache explain sky.frag.spv --to msl --config pipeline.json",
-    .flags = {request_flags, flags},
+    .flags = {request_flags, source_flags, flags},
     .max_operands = 1,
     .run = run};

@@ -171,31 +171,62 @@ static bool touch_if_equal(const char *path, const struct stat *existing, struct
     return is_touched;
 }
 
-bool file_write(const char *path, const struct stat *existing, struct span bytes,
-                struct error *error)
+static bool write_all(int file, struct span bytes)
+{
+    size_t written = 0;
+    for (ssize_t put; written < bytes.size; written += (size_t)put)
+        if ((put = write(file, bytes.data + written, bytes.size - written)) < 0)
+            break;
+    return written == bytes.size;
+}
+
+bool file_replace(const char *path, const struct stat *existing, struct span bytes,
+                  struct error *error)
 {
     if (existing && touch_if_equal(path, existing, bytes))
         return true;
     struct output output;
-    if (!open_over(&output, path, existing, error))
-        return false;
-    size_t written = 0;
-    for (ssize_t put; written < bytes.size; written += (size_t)put)
-        if ((put = write(output.descriptor, bytes.data + written, bytes.size - written)) < 0)
-            break;
-    return output_finish(&output, written == bytes.size || cannot_write(path, error), error);
+    return open_over(&output, path, existing, error) &&
+           output_finish(&output, write_all(output.descriptor, bytes) || cannot_write(path, error),
+                         error);
 }
 
-bool make_parents(const char *path, struct error *error)
+static bool make_parents(const char *path)
 {
     char *folder = checked(strdup(path));
     bool made = true;
     for (char *slash = folder; made && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        if (mkdir(folder, 0777) != 0 && errno != EEXIST)
-            made = error_set_errno(error, SHC_ERROR_STORAGE, "cannot create %s", folder);
+        made = mkdir(folder, 0777) == 0 || errno == EEXIST;
         *slash = '/';
     }
     free(folder);
     return made;
+}
+
+static enum creation create_whole(const char *path, struct span bytes, struct error *error)
+{
+    const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+    int file = open(path, flags, 0666);
+    if (file < 0 && errno == ENOENT && make_parents(path))
+        file = open(path, flags, 0666);
+    if (file < 0 && errno == EEXIST)
+        return CREATION_EXISTS;
+    bool is_whole = (file >= 0 && write_all(file, bytes)) || cannot_write(path, error);
+    if (file >= 0 && close(file) != 0 && is_whole)
+        is_whole = cannot_write(path, error);
+    if (file >= 0 && !is_whole)
+        unlink(path);
+    return is_whole ? CREATION_DONE : CREATION_FAILED;
+}
+
+enum creation file_create(const char *path, struct span bytes, struct error *error)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    const enum creation creation = create_whole(path, bytes, error);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return creation;
 }

@@ -25,9 +25,17 @@ bool output_open(struct output *output, const char *path, struct error *error);
 bool output_finish(struct output *output, bool is_whole, struct error *error);
 
 /* Writes through an output. `existing` is the status of what is there, or NULL if nothing is. */
-bool file_write(const char *path, const struct stat *existing, struct span bytes,
-                struct error *error);
-/* Creates the folders that lead to `path`. */
-bool make_parents(const char *path, struct error *error);
+bool file_replace(const char *path, const struct stat *existing, struct span bytes,
+                  struct error *error);
+
+enum creation {
+    CREATION_DONE,
+    CREATION_FAILED,
+    CREATION_EXISTS
+};
+
+/* Makes a new file, and the folders that lead to it. With nothing to lose it writes in place, which
+ * is a quarter quicker than an output; signals wait, and a failure removes it. */
+enum creation file_create(const char *path, struct span bytes, struct error *error);
 
 #endif

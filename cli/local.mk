@@ -34,5 +34,6 @@ shadercache_SOURCES = \
 	cli/text.c cli/text.h \
 	cli/top.c \
 	cli/verify.c
+shadercache_LDFLAGS = $(QUICK_START_LDFLAGS)
 shadercache_LDADD = libjson.a libclient.la $(JANSSON_LIBS)
 shadercache_SOURCES += cli/compact.c cli/export.c cli/import.c cli/pack.c cli/pack.h cli/warm.c

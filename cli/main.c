@@ -40,12 +40,12 @@ bool open_client(struct cli *cli, uint32_t flags)
 {
     char daemon[PATH_MAX];
     const bool converts = cli->command->converts;
-    const shc_client_settings settings = {
-        .application = converts ? flag_value(cli, "application") : NULL,
-        .directory = flag_value(cli, "dir"),
-        .socket = flag_value(cli, "socket"),
-        .daemon = daemon_beside(daemon),
-        .flags = flags | (converts ? 0 : SHC_CLIENT_NO_SHARED_MEMORY)};
+    const shc_client_settings settings = {.application =
+                                              converts ? flag_value(cli, "application") : NULL,
+                                          .directory = flag_value(cli, "dir"),
+                                          .socket = flag_value(cli, "socket"),
+                                          .daemon = daemon_beside(daemon),
+                                          .flags = flags};
     shc_client_destroy(&cli->client);
     return shc_client_create(&settings, &cli->client) == SHC_OK || error_out_of_memory(&cli->error);
 }
@@ -58,7 +58,8 @@ static bool run(struct cli *cli)
     }
     if (flag_value(cli, "version"))
         return puts("shadercache " PACKAGE_VERSION) >= 0;
-    return open_client(cli, 0) && cli->command->run(cli);
+    return (cli->command->converts || open_client(cli, SHC_CLIENT_NO_SHARED_MEMORY)) &&
+           cli->command->run(cli);
 }
 
 static enum exit_status report(const struct cli *cli)

@@ -45,6 +45,18 @@ static const struct metric metrics[] = {
     {.name = "application_misses_total", .field = "clients", .help = "Misses by application.", .label = "application", .member = "misses"},
     {.name = "application_entries", .field = "entries_by_application", .help = "Entries that an application uses.", .label = "application"},
 };
+
+static const struct metric remote_metrics[] = {
+    {.name = "remote_up", .field = "up", .help = "Whether the remote tier answers."},
+    {.name = "remote_misses_total", .field = "misses", .help = "Lookups that the remote tier could not answer."},
+    {.name = "remote_damaged_total", .field = "damaged", .help = "Damaged entries read from the remote tier."},
+    {.name = "remote_writes_total", .field = "writes", .help = "Results written to the remote tier."},
+    {.name = "remote_dropped_writes_total", .field = "writes_dropped", .help = "Results that were not sent to the remote tier."},
+    {.name = "remote_refused_writes_total", .field = "writes_refused", .help = "Results that the remote tier refused."},
+    {.name = "remote_read_bytes_total", .field = "bytes_read", .help = "Bytes read from the remote tier."},
+    {.name = "remote_written_bytes_total", .field = "bytes_written", .help = "Bytes written to the remote tier."},
+    {.name = "remote_outages_total", .field = "outages", .help = "Times that the remote tier went down."},
+};
 /* clang-format on */
 
 /* Control characters become \xNN as on a terminal. A name's own backslashes become \x5c, so that no
@@ -71,13 +83,16 @@ static void print_sample(const struct metric *metric, const char *name, const js
     printf("shadercache_%s", metric->name);
     if (name)
         print_label(metric->label, name);
-    const double number =
-        json_number_value(metric->member ? json_object_get(value, metric->member) : value);
+    const json_t *sample = metric->member ? json_object_get(value, metric->member) : value;
+    const double number = json_is_true(sample) ? 1 : json_number_value(sample);
     printf(" %.15g\n", metric->per_unit > 0 ? number / metric->per_unit : number);
 }
 
-static void print_metric(const struct metric *metric, json_t *field)
+static void print_metric(const struct metric *metric, const json_t *stats)
 {
+    json_t *field = json_object_get(stats, metric->field);
+    if (!field)
+        return;
     printf("# HELP shadercache_%s %s\n# TYPE shadercache_%s %s\n", metric->name, metric->help,
            metric->name, strstr(metric->name, "_total") ? "counter" : "gauge");
     if (!metric->label)
@@ -108,9 +123,10 @@ static void print_histogram(const char *tier, const json_t *latencies)
 
 void report_prometheus(json_t *stats)
 {
-    for (const struct metric *metric = metrics; metric < metrics + ARRAY_SIZE(metrics); metric++)
-        if (json_object_get(stats, metric->field))
-            print_metric(metric, json_object_get(stats, metric->field));
+    for (size_t i = 0; i < ARRAY_SIZE(metrics); i++)
+        print_metric(&metrics[i], stats);
+    for (size_t i = 0; i < ARRAY_SIZE(remote_metrics); i++)
+        print_metric(&remote_metrics[i], json_object_get(stats, "remote"));
     puts("# HELP " LATENCY " Time to answer a request over the socket.\n"
          "# TYPE " LATENCY " histogram");
     const char *tier;

@@ -1,5 +1,6 @@
 #include "cli/batch.h"
 #include "cli/request.h"
+#include "cli/source.h"
 #include "cli/table.h"
 #include "cli/text.h"
 #include "common/hash.h"
@@ -148,7 +149,14 @@ static bool run(struct cli *cli)
     return succeeded;
 }
 
-static const struct flag flags[] = {VALIDATE_FLAG, {0}};
+/* clang-format off */
+static const struct flag flags[] = {
+    {.name = "entry", .value = "NAME", .help = "the entry point to compile a source for", .letter = 'e'},
+    {.name = "stage", .value = "STAGE", .help = "the stage to compile a source for"},
+    VALIDATE_FLAG,
+    {0}
+};
+/* clang-format on */
 
 const struct command reflect_command = {
     .name = "reflect",
@@ -156,7 +164,7 @@ const struct command reflect_command = {
     .summary = "Describe a shader's entry points, interface and resources",
     .details =
         "The description is cached as a conversion is. --json adds the members of each block.",
-    .flags = {flags},
+    .flags = {flags, source_flags},
     .min_operands = 1,
     .converts = true,
     .run = run};

@@ -76,6 +76,30 @@ static void add_store(struct table *table, const json_t *stats)
                    SIZE(stats, "memory_max_bytes"));
 }
 
+static void add_other_tiers(struct table *table, const json_t *stats)
+{
+    size_t index;
+    const json_t *pack;
+    json_array_foreach (json_object_get(stats, "packs"), index, pack) {
+        if (*string_at(pack, "error"))
+            table_add_pair(table, "Pack", "%s is not used: %s", string_at(pack, "file"),
+                           string_at(pack, "error"));
+        else
+            table_add_pair(table, "Pack", "%s: %s entries, %s to convert, %s damaged reads",
+                           string_at(pack, "file"), COUNT(pack, "entries"), COUNT(pack, "requests"),
+                           COUNT(pack, "damaged_reads"));
+    }
+    const json_t *remote = json_object_get(stats, "remote");
+    if (!json_is_object(remote))
+        return;
+    table_add_pair(table, "Remote", "%s is %s%s: %s hits, %s misses, %s writes",
+                   string_at(remote, "address"), is_true_at(remote, "up") ? "up" : "down",
+                   is_true_at(remote, "read_only") ? ", read-only" : "", COUNT(remote, "hits"),
+                   COUNT(remote, "misses"), COUNT(remote, "writes"));
+    if (*string_at(remote, "last_error"))
+        TABLE_ROW(table, "Remote's last error", string_at(remote, "last_error"));
+}
+
 /* What is usually nothing is shown only when it is something. */
 static void add_events(struct table *table, const json_t *stats)
 {
@@ -99,6 +123,7 @@ void report_overview(json_t *stats)
                    COUNT(stats, "connections"));
     add_traffic(&table, stats);
     add_store(&table, stats);
+    add_other_tiers(&table, stats);
     add_events(&table, stats);
     table_print(&table);
 }

@@ -124,7 +124,7 @@ static bool run(struct cli *cli)
         return usage_error(cli, "--interval must be at least 50ms");
     json_t *stats = call_daemon(cli, (struct call){.name = "stats"});
     /* Watching must not bring back a daemon that somebody stops. */
-    if (!stats || !open_client(cli, SHC_CLIENT_NO_START)) {
+    if (!stats || !open_client(cli, SHC_CLIENT_NO_START | SHC_CLIENT_NO_SHARED_MEMORY)) {
         json_decref(stats);
         return false;
     }

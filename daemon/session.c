@@ -37,8 +37,13 @@ void session_answer(struct session *session, uint32_t id, const struct outcome *
         return;
     count_answer(&daemon->counters, session->application, outcome->served, outcome->cost_us,
                  started_ns);
-    if (outcome->served == SHC_SERVED_DISK)
-        session_prefetch(session);
+    if (outcome->served != SHC_SERVED_DISK)
+        return;
+    /* A queue asks on a connection of its own, while another has the mappings. */
+    struct session *fellow;
+    TAILQ_FOREACH (fellow, &daemon->listener.sessions, link)
+        if (fellow->application == session->application)
+            session_prefetch(fellow);
 }
 
 void session_reply_malformed(struct session *session, const struct frame *frame)

@@ -28,15 +28,14 @@ struct explain_call {
     struct bytes *module;
 };
 
-static struct bytes *read_module(struct database *db, const struct row *row)
+/* In the store or in a read-only pack. */
+static bool find_result(const struct explain_call *explain, struct database *db,
+                        struct entry *found)
 {
-    struct entry entry = {0};
-    shc_result result = {0};
-    struct bytes *module = NULL;
-    if (row_read_payload(db, row, &entry) && result_read(bytes_span(entry.payload), &result))
-        module = bytes_slice(entry.payload, span_of(result.code, result.size));
-    entry_unref(&entry);
-    return module;
+    struct row row;
+    const shc_hash key = explain->normalized.key;
+    return (row_by_key(db, key, &row) && row_read_payload(db, &row, found)) ||
+           layers_find(&explain->call->daemon->layers, &db->codec, ENTRY_RESULT, key, found);
 }
 
 static json_t *seek_nearest(const struct explain_call *explain, struct database *db)
@@ -59,10 +58,13 @@ static bool explain_step(struct store_task *task, struct database *db)
     task->failed = !explain->answer;
     if (task->failed)
         return false;
-    struct row row;
-    const bool is_stored = row_by_key(db, explain->normalized.key, &row);
-    if (is_stored && chain_has_second_step(request))
-        explain->module = read_module(db, &row);
+    struct entry entry = {0};
+    shc_result result = {0};
+    const bool is_stored = find_result(explain, db, &entry);
+    if (is_stored && chain_has_second_step(request) &&
+        result_read(bytes_span(entry.payload), &result))
+        explain->module = bytes_slice(entry.payload, span_of(result.code, result.size));
+    entry_unref(&entry);
     if (json_object_update_new(explain->answer, is_stored ? json_pack("{sb}", "stored", true)
                                                           : seek_nearest(explain, db)) != 0)
         task->failed = !error_out_of_memory(&task->error);
