@@ -216,7 +216,7 @@ static void grow_index(struct hot *hot, uint32_t slot_count)
 {
     for (uint32_t position = 0; position < slot_count; position++)
         set_slot(hot, position, 0);
-    atomic_store(&hot->index->slot_mask, MIN(slot_count * 4, HOT_MAX_SLOTS) - 1);
+    atomic_store(&hot->index->slot_mask, slot_count * 2 - 1);
     for (uint32_t ticket = 0; ticket < MIN(hot->next_ticket, HOT_MAX_RECORDS); ticket++) {
         const uint64_t slot = hot->ticket_slots[ticket];
         struct hot_probe probe;
@@ -270,7 +270,8 @@ void hot_publish(struct hot *hot, const struct entry *entry)
         return;
     }
     const uint32_t slot_count = atomic_load(&hot->index->slot_mask) + 1;
-    if (hot->record_count >= slot_count / 2 && slot_count < HOT_MAX_SLOTS)
+    /* A full index stays in the CPU's cache, which saves more than its longer probes cost. */
+    if (hot->record_count >= slot_count / 4 * 3 && slot_count < HOT_MAX_SLOTS)
         grow_index(hot, slot_count);
     struct hot_probe probe;
     const uint64_t replaced = seek(hot, entry->key, &probe);
