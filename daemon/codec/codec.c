@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #define ZDICT_STATIC_LINKING_ONLY /* for the trainer that does not search for its parameters */
+#define ZSTD_STATIC_LINKING_ONLY  /* for attaching a dictionary */
 #include <zdict.h>
 #include <zstd.h>
 
@@ -31,6 +32,16 @@ void codec_free(struct codec *codec)
     *codec = (struct codec){0};
 }
 
+/* Left to itself, zstd would copy the dictionary's megabytes of tables for each larger shader. */
+static size_t compress_with(ZSTD_CCtx *compressor, const struct codec_dictionary *dictionary,
+                            struct span plain, struct buffer *stored)
+{
+    ZSTD_CCtx_reset(compressor, ZSTD_reset_session_and_parameters);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_forceAttachDict, ZSTD_dictForceAttach);
+    ZSTD_CCtx_refCDict(compressor, dictionary->encoding);
+    return ZSTD_compress2(compressor, stored->data, stored->capacity, plain.data, plain.size);
+}
+
 static bool compress(struct codec *codec, int level, const struct codec_dictionary *dictionary,
                      struct span plain, struct buffer *stored)
 {
@@ -40,11 +51,10 @@ static bool compress(struct codec *codec, int level, const struct codec_dictiona
     stored->failed = false;
     if (!codec->compressor || !buffer_reserve(stored, ZSTD_compressBound(plain.size)))
         return false;
-    const size_t size =
-        dictionary ? ZSTD_compress_usingCDict(codec->compressor, stored->data, stored->capacity,
-                                              plain.data, plain.size, dictionary->encoding)
-                   : ZSTD_compressCCtx(codec->compressor, stored->data, stored->capacity,
-                                       plain.data, plain.size, level);
+    const size_t size = dictionary
+                            ? compress_with(codec->compressor, dictionary, plain, stored)
+                            : ZSTD_compressCCtx(codec->compressor, stored->data, stored->capacity,
+                                                plain.data, plain.size, level);
     if (ZSTD_isError(size))
         return false;
     stored->size = size;
