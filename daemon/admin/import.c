@@ -26,8 +26,7 @@ static bool open_only(struct chore *chore)
 static bool open_and_merge(struct chore *chore)
 {
     struct merge *merge = CONTAINER_OF(chore, struct merge, catalog.chore);
-    return open_only(chore) && merge_verify(merge) &&
-           (asks_for(chore, "check") || merge_apply(merge));
+    return open_only(chore) && (asks_for(chore, "check") ? merge_check : merge_apply)(merge);
 }
 
 static json_t *conclude(struct merge *merge)

@@ -11,15 +11,7 @@ static struct merge *merge_of(struct chore *chore)
     return CONTAINER_OF(chore, struct merge, catalog.chore);
 }
 
-static bool read_batch(struct merge *merge, unsigned pass)
-{
-    struct catalog *catalog = &merge->catalog;
-    const uint64_t count = catalog_count(catalog);
-    return chore_goes_on(&catalog->chore, pass * count + catalog->next, 2 * count) &&
-           catalog_read_pack(catalog, merge->pack, &merge->codec, PACK_ALL_PARTS);
-}
-
-bool merge_verify(struct merge *merge)
+static bool list_usable(struct merge *merge)
 {
     struct catalog *catalog = &merge->catalog;
     for (uint32_t i = 0; i < merge->pack->trailer.entry_count; i++) {
@@ -27,20 +19,31 @@ bool merge_verify(struct merge *merge)
         if (pack_row_is_usable(row, catalog->chore.daemon->build.identity))
             catalog_append(catalog, row->key, row->uses, i);
     }
-    if (catalog->listing.failed)
-        return error_out_of_memory(&catalog->chore.error);
-    while (catalog->next < catalog_count(catalog)) {
-        if (!read_batch(merge, 0))
-            return false;
-        for (size_t i = 0; i < catalog->batch_count; i++) {
-            const struct entry *entry = &catalog->batch[i].entry;
-            if (entry->kind == ENTRY_RESULT &&
-                !result_read(bytes_span(entry->payload), &(shc_result){0}))
-                return error_set(&catalog->chore.error, SHC_ERROR_STORAGE,
-                                 "the pack is damaged: a result is malformed");
-        }
+    return !catalog->listing.failed || error_out_of_memory(&catalog->chore.error);
+}
+
+static bool read_batch(struct merge *merge)
+{
+    struct catalog *catalog = &merge->catalog;
+    if (!chore_goes_on(&catalog->chore, catalog->next, catalog_count(catalog)) ||
+        !catalog_read_pack(catalog, merge->pack, &merge->codec, PACK_ALL_PARTS))
+        return false;
+    for (size_t i = 0; i < catalog->batch_count; i++) {
+        const struct entry *entry = &catalog->batch[i].entry;
+        if (entry->kind == ENTRY_RESULT &&
+            !result_read(bytes_span(entry->payload), &(shc_result){0}))
+            return error_set(&catalog->chore.error, SHC_ERROR_STORAGE,
+                             "the pack is damaged: a result is malformed");
     }
     return true;
+}
+
+bool merge_check(struct merge *merge)
+{
+    bool ok = list_usable(merge);
+    while (ok && merge->catalog.next < catalog_count(&merge->catalog))
+        ok = read_batch(merge);
+    return ok;
 }
 
 static void defer_marks(struct merge *merge, struct database *db, const struct pack_entry *entry)
@@ -127,9 +130,9 @@ bool merge_apply(struct merge *merge)
     struct catalog *catalog = &merge->catalog;
     struct chore *chore = &catalog->chore;
     /* An earlier failure may have lasted through its own taking back. */
-    bool ok = chore_in_store(chore, take_back);
-    for (catalog->next = 0; ok && catalog->next < catalog_count(catalog); merge->written = 0)
-        ok = read_batch(merge, 1) && chore_in_store(chore, write_batch);
+    bool ok = list_usable(merge) && chore_in_store(chore, take_back);
+    for (; ok && catalog->next < catalog_count(catalog); merge->written = 0)
+        ok = read_batch(merge) && chore_in_store(chore, write_batch);
     if (ok && chore_in_store(chore, commit))
         return true;
     const struct error cause = chore->error;

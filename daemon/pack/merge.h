@@ -13,8 +13,8 @@ struct merge {
     uint64_t imported, present;
 };
 
-/* Lists and wholly decodes the entries, changing nothing. */
-bool merge_verify(struct merge *merge);
+/* Wholly decodes the entries that merge_apply would take, instead of applying them. */
+bool merge_check(struct merge *merge);
 /* An entry that the store has already is kept, and only gains marks. */
 bool merge_apply(struct merge *merge);
 void merge_free(struct merge *merge);
