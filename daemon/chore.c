@@ -10,6 +10,8 @@
 #define MOST_HELD_BYTES ((size_t)512 << 20)
 #define REPORT_EVERY_NS UINT64_C(50000000)
 #define BUSY_WITHIN_MS 500U
+/* Any nicer, and on a busy machine a stopping daemon would wait long for the step in hand. */
+#define IDLE_NICENESS 10
 
 static void post(struct chore *chore, chore_errand *errand)
 {
@@ -53,7 +55,7 @@ static void work(void *argument)
     struct chore *chore = argument;
 #ifdef __linux__ /* where niceness belongs to the thread */
     if (chore->only_when_idle)
-        setpriority(PRIO_PROCESS, 0, 19);
+        setpriority(PRIO_PROCESS, 0, IDLE_NICENESS);
 #endif
     chore->succeeded = chore_goes_on(chore, 0, 0) && chore->run(chore);
     post(chore, finish);

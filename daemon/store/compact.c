@@ -110,6 +110,7 @@ static int64_t read_current_dictionary(struct database *db, enum codec_id codec,
 static bool survey(struct chore *chore, struct database *db)
 {
     struct compaction *compaction = compaction_of(chore);
+    sql_run(db, "DELETE FROM dictionaries WHERE NOT EXISTS (SELECT 1 FROM contents)", NULL);
     int64_t trained_ms = 0;
     for (enum codec_id codec = CODEC_DENSE; codec < CODEC_COUNT; codec++) {
         const int64_t created_ms = read_current_dictionary(
