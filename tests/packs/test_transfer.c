@@ -1,0 +1,208 @@
+/* export and import, through the command line. */
+#include "tests/packs/support.h"
+
+#include <stdlib.h>
+
+static void fill_and_export(void)
+{
+    convert_range("game", 0, 20);
+    convert_range("editor", 15, 30);
+    put_blobs(0, 40);
+    ck_assert_int_eq(count_from("export all.pack", "entries"), 70);
+}
+
+static int64_t listed(const char *filter)
+{
+    return count_from(filter, "entries");
+}
+
+START_TEST(a_pack_merges_into_another_cache)
+{
+    fill_and_export();
+    use_cache("other");
+    convert_range("viewer", 25, 35);
+    restart();
+    ck_assert_int_eq(count_from("import all.pack", "imported"), 65);
+    ck_assert_int_eq(count_from("import all.pack", "present"), 70);
+    restart();
+    ck_assert_int_eq(statistic("entries"), 75);
+    ck_assert_int_eq(listed("export x.pack --application editor"), 15);
+    ck_assert_int_eq(listed("export x.pack --application viewer"), 10);
+    assert_cached(0, 35);
+    assert_blobs(0, 40);
+    ck_assert_int_eq(statistic("conversions"), 0);
+}
+END_TEST
+
+START_TEST(filters_choose_what_is_exported)
+{
+    fill_and_export();
+    ck_assert_int_eq(listed("export x.pack --kind blob"), 40);
+    ck_assert_int_eq(listed("export x.pack --target msl --stage fragment"), 30);
+    ck_assert_int_eq(listed("export x.pack --older-than 1h"), 0);
+    ck_assert_int_eq(listed("export none.pack --application nobody"), 0);
+    ck_assert_int_eq(listed("export game.pack --application game"), 20);
+    use_cache("other");
+    ck_assert_int_eq(shell(NULL, "shadercache import none.pack game.pack"), 0);
+    ck_assert_int_eq(statistic("entries"), 20);
+    assert_cached(0, 20);
+}
+END_TEST
+
+START_TEST(pins_travel_unless_only_the_inputs_are_trusted)
+{
+    convert_range("game", 0, 5);
+    put_blobs(0, 2);
+    json_decref(admin("{\"command\": \"pin\", \"all\": true}"));
+    count_from("export all.pack", "entries");
+    use_cache("trusting");
+    ck_assert_int_eq(count_from("import all.pack", "imported"), 7);
+    ck_assert_int_eq(statistic("pinned"), 7);
+    use_cache("wary");
+    ck_assert_int_eq(count_from("import --reconvert all.pack", "converted"), 5);
+    ck_assert_int_eq(statistic("entries"), 5);
+    ck_assert_int_eq(statistic("pinned"), 0);
+}
+END_TEST
+
+START_TEST(reconverting_ignores_a_wrong_result)
+{
+    make_wrong_pack("wrong.pack");
+    use_cache("other");
+    ck_assert_int_eq(count_from("import --reconvert wrong.pack", "converted"), 1);
+    assert_cached(1, 2);
+}
+END_TEST
+
+START_TEST(packs_go_through_pipes)
+{
+    fill_and_export();
+    ck_assert_int_eq(shell(NULL, "shadercache export - | cmp - all.pack"), 0);
+    use_cache("other");
+    ck_assert_int_eq(shell(NULL, "cat all.pack | shadercache import -"), 0);
+    assert_cached(0, 30);
+}
+END_TEST
+
+static const struct {
+    const char *command; /* makes bad.pack */
+    const char *cause;
+} damages[] = {
+    {"head -c -1 all.pack > bad.pack", "truncated"},
+    {"head -c 5000 all.pack > bad.pack", "truncated"},
+    {": > bad.pack", "empty"},
+    {"echo hello > bad.pack", "not a shadercache pack"},
+    {"cat all.pack all.pack > bad.pack", "added or lost"},
+    {"cp all.pack bad.pack && printf '\\2' | dd of=bad.pack bs=1 seek=8 conv=notrunc status=none",
+     "format 2, which is newer"},
+    /* In the last content, and then in the index. */
+    {"cp all.pack bad.pack && printf oops | dd of=bad.pack bs=1 conv=notrunc status=none "
+     "seek=$(($(wc -c < all.pack) - 11000))",
+     "a content fails its checksum"},
+    {"cp all.pack bad.pack && printf oops | dd of=bad.pack bs=1 conv=notrunc status=none "
+     "seek=$(($(wc -c < all.pack) - 100))",
+     "index fails its checksum"},
+    {"rm bad.pack", "No such file"},
+    {"mkdir bad.pack", "Is a directory"},
+};
+
+START_TEST(a_bad_pack_is_named_and_changes_nothing)
+{
+    fill_and_export();
+    use_cache("other");
+    for (size_t i = 0; i < ARRAY_SIZE(damages); i++) {
+        ck_assert_int_eq(shell(NULL, "%s", damages[i].command), 0);
+        assert_fails("import bad.pack", damages[i].cause);
+        assert_fails("import --check bad.pack", damages[i].cause);
+        assert_fails("import --reconvert bad.pack", damages[i].cause);
+        assert_fails("import all.pack bad.pack", "bad.pack: ");
+    }
+    ck_assert_int_eq(count_from("import --check all.pack", "entries"), 70);
+    ck_assert_int_eq(statistic("entries"), 0);
+}
+END_TEST
+
+START_TEST(a_failed_export_leaves_the_old_file)
+{
+    fill_and_export();
+    assert_fails("export nowhere/x.pack", "No such file");
+    assert_fails("export /dev/full", "No space left");
+    ck_assert_int_eq(shell(NULL, "mkdir out && echo old > out/x.pack"), 0);
+    restart();
+    /* As if the disk were full. */
+    ck_assert_int_eq(shell(NULL, "prlimit --fsize=8192 --pid %d", (int)statistic("pid")), 0);
+    assert_fails("export out/x.pack", "cannot write the pack");
+    ck_assert_int_eq(shell(NULL, "test \"$(ls -A out) $(cat out/x.pack)\" = 'x.pack old'"), 0);
+}
+END_TEST
+
+START_TEST(an_interrupted_export_leaves_no_file)
+{
+    put_blobs(0, 50);
+    /* The daemon is held still, so that the signal comes before the end. */
+    const int daemon = (int)statistic("pid");
+    ck_assert_int_eq(shell(NULL,
+                           "mkdir out && kill -STOP %d; shadercache export out/x.pack & "
+                           "until [ \"$(ls -A out)\" ]; do sleep 0.01; done; "
+                           "kill $!; wait; kill -CONT %d; rmdir out",
+                           daemon, daemon),
+                     0);
+    ck_assert_int_eq(listed("export all.pack"), 50);
+}
+END_TEST
+
+START_TEST(an_import_respects_the_cap)
+{
+    put_blobs(0, 400);
+    count_from("export all.pack", "entries");
+    setenv("SHADERCACHE_MAX_SIZE", "1M", 1);
+    use_cache("other");
+    const int64_t no_room = count_from("import all.pack", "no_room");
+    ck_assert(no_room > 0 && no_room < 400);
+    ck_assert_int_le(statistic("disk_bytes"), MIB);
+    assert_blobs(399, 400);
+}
+END_TEST
+
+START_TEST(an_interrupted_import_is_taken_back)
+{
+    int64_t entries = 0;
+    uint32_t count = 0;
+    /* A fast machine needs more, to be caught in the middle. */
+    for (uint32_t more = 600; entries != 10; more *= 2) {
+        use_cache("cache");
+        put_blobs(count, count + more);
+        count += more;
+        count_from("export all.pack", "entries");
+        ck_assert_int_eq(shell(NULL, "rm -rf other"), 0);
+        use_cache("other");
+        put_blobs(0, 10);
+        restart();
+        if (!interrupt("{\"command\": \"import\"}", "all.pack", 0.1, (enum interruption)_i))
+            continue;
+        /* Imports take turns, so this one ends after the interrupted one. */
+        count_from("import --check all.pack", "entries");
+        entries = statistic("entries");
+        ck_assert(entries == 10 || entries == count);
+    }
+    assert_blobs(0, 10);
+    ck_assert_int_eq(count_from("import all.pack", "imported"), count - 10);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("export and import");
+    TCase *group = suite_add_cache_group(suite, "transfer");
+    tcase_add_test(group, a_pack_merges_into_another_cache);
+    tcase_add_test(group, filters_choose_what_is_exported);
+    tcase_add_test(group, pins_travel_unless_only_the_inputs_are_trusted);
+    tcase_add_test(group, reconverting_ignores_a_wrong_result);
+    tcase_add_test(group, packs_go_through_pipes);
+    tcase_add_test(group, a_bad_pack_is_named_and_changes_nothing);
+    tcase_add_test(group, a_failed_export_leaves_the_old_file);
+    tcase_add_test(group, an_interrupted_export_leaves_no_file);
+    tcase_add_test(group, an_import_respects_the_cap);
+    tcase_add_loop_test(group, an_interrupted_import_is_taken_back, 0, INTERRUPTION_COUNT);
+    return suite;
+}
