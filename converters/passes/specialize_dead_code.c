@@ -213,16 +213,25 @@ static bool is_needed(struct spirv_module *module, const struct capability_need 
     return false;
 }
 
+static struct spirv_inst *find_capability(struct spirv_module *module, SpvCapability capability)
+{
+    SPIRV_FOR_SECTION (inst, module, SPIRV_CAPABILITIES)
+        if (inst->opcode == SpvOpCapability && inst->operands[0] == capability)
+            return inst;
+    return NULL;
+}
+
 static void remove_capability_if_unneeded(struct spirv_module *module,
                                           const struct capability_need *rule)
 {
-    SPIRV_FOR_SECTION (inst, module, SPIRV_CAPABILITIES) {
-        if (inst->opcode != SpvOpCapability || inst->operands[0] != rule->capability)
-            continue;
-        if (!is_needed(module, rule))
-            spirv_remove(module, inst);
+    struct spirv_inst *declared = find_capability(module, rule->capability);
+    if (!declared || is_needed(module, rule))
         return;
-    }
+    const bool implies_shader = rule->first != SpvOpTypeFloat && rule->first != SpvOpTypeInt;
+    if (implies_shader && !find_capability(module, SpvCapabilityShader))
+        declared->operands[0] = SpvCapabilityShader;
+    else
+        spirv_remove(module, declared);
 }
 
 void remove_dead_code(struct spirv_module *module)

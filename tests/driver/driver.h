@@ -13,7 +13,8 @@ enum {
     DRIVER_SIDE = 8,
 };
 
-/* What each uniform and storage buffer holds. Push constants are the start of words[0][0]. */
+/* What each buffer holds, or under Vulkan each 2D image of 32 by 32 four-byte texels. Push
+ * constants are the start of words[0][0]. */
 struct driver_memory {
     uint32_t words[DRIVER_SETS][DRIVER_BINDINGS][DRIVER_WORDS];
 };
@@ -34,7 +35,7 @@ struct driver_job {
     struct driver_memory *memory; /* read, and under Vulkan written back; NULL means zeroes */
 };
 
-/* Whether a module's only resources are buffers that struct driver_memory has room for. */
+/* Whether a module's only resources are those that struct driver_memory has room for. */
 bool vulkan_can_bind(struct span module);
 void vulkan_dispatch(const struct driver_job *job);
 struct driver_image vulkan_draw(const struct driver_job *job);

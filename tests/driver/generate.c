@@ -388,7 +388,8 @@ bool assert_same_buffers(struct span before, struct span after, const shc_spec_v
     uint64_t state = seed;
     /* Small numbers, since shaders take loop counts and indices from their buffers. */
     for (size_t i = 0; i < count; i++)
-        words[i] = random_below(&state, 16);
+        words[i] = seed == SEED_OF_FLOATS ? 0x3e800000 + random_below(&state, 2U << 23)
+                                          : random_below(&state, 16);
     memory[1] = memory[2] = memory[0];
     vulkan_dispatch(&(struct driver_job){
         .compute = before, .values = values, .value_count = value_count, .memory = &memory[1]});

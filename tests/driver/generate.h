@@ -12,6 +12,9 @@
 struct buffer generate_program(uint64_t seed, unsigned statements);
 void generate_values(uint64_t seed, shc_spec_value values[GENERATED_VALUES]);
 
+/* This seed fills the buffers with floats from 1/4 to 1, and any other with integers below 16. */
+#define SEED_OF_FLOATS UINT64_MAX
+
 /* Runs both modules on the same seeded buffers, and fails the test if they end up different.
  * Only `before` is given the values. Says whether the modules wrote anything. */
 bool assert_same_buffers(struct span before, struct span after, const shc_spec_value *values,

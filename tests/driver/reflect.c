@@ -21,23 +21,62 @@ static const uint32_t *decoration(struct span module, uint32_t id, uint32_t kind
     return find(module, SpvOpDecorate, 1, id, &kind);
 }
 
+static VkFormat format_of(struct span module, const uint32_t *image)
+{
+    if (!image || image[3] != SpvDim2D || image[4] == 1 || image[5] || image[6])
+        return VK_FORMAT_UNDEFINED;
+    const uint32_t *integer = find(module, SpvOpTypeInt, 1, image[2], NULL);
+    switch (image[8]) {
+    case SpvImageFormatUnknown:
+    case SpvImageFormatRgba8:
+        return integer ? VK_FORMAT_UNDEFINED : VK_FORMAT_R8G8B8A8_UNORM;
+    case SpvImageFormatR32i:
+        return VK_FORMAT_R32_SINT;
+    case SpvImageFormatR32ui:
+        return VK_FORMAT_R32_UINT;
+    default:
+        return VK_FORMAT_UNDEFINED;
+    }
+}
+
+static struct slot slot_for(struct span module, const uint32_t *variable)
+{
+    uint32_t type = find(module, SpvOpTypePointer, 1, variable[1], NULL)[3];
+    if (find(module, SpvOpTypeStruct, 1, type, NULL)) {
+        const bool storage = variable[3] == SpvStorageClassStorageBuffer ||
+                             decoration(module, type, SpvDecorationBufferBlock);
+        return (struct slot){
+            1, storage ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER : VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
+            VK_FORMAT_UNDEFINED};
+    }
+    const uint32_t *array = find(module, SpvOpTypeArray, 1, type, NULL);
+    const uint32_t *length = array ? find(module, SpvOpConstant, 2, array[3], NULL) : NULL;
+    type = length ? array[2] : type;
+    const uint32_t *combined = find(module, SpvOpTypeSampledImage, 1, type, NULL);
+    const uint32_t *image = find(module, SpvOpTypeImage, 1, combined ? combined[2] : type, NULL);
+    const VkFormat format = format_of(module, image);
+    if (!format || (!combined && image[7] != 2))
+        return (struct slot){0};
+    return (struct slot){length ? length[3] : 1,
+                         combined ? VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER
+                                  : VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+                         format};
+}
+
 static bool add_variable(struct span module, const uint32_t *variable, struct slots *slots)
 {
     const uint32_t *set = decoration(module, variable[2], SpvDecorationDescriptorSet);
     const uint32_t *binding = decoration(module, variable[2], SpvDecorationBinding);
     if (!set || !binding)
         return true;
-    const uint32_t block = find(module, SpvOpTypePointer, 1, variable[1], NULL)[3];
-    if (set[3] >= DRIVER_SETS || binding[3] >= DRIVER_BINDINGS ||
-        !find(module, SpvOpTypeStruct, 1, block, NULL))
+    const struct slot wanted = slot_for(module, variable);
+    if (set[3] >= DRIVER_SETS || binding[3] >= DRIVER_BINDINGS || !wanted.count ||
+        wanted.count > SLOT_MAX_DESCRIPTORS)
         return false;
-    const bool storage = variable[3] == SpvStorageClassStorageBuffer ||
-                         decoration(module, block, SpvDecorationBufferBlock);
-    const enum slot_kind kind = storage ? SLOT_STORAGE : SLOT_UNIFORM;
-    enum slot_kind *slot = &slots->kinds[set[3]][binding[3]];
-    if (*slot != SLOT_UNUSED && *slot != kind)
+    struct slot *slot = &slots->at[set[3]][binding[3]];
+    if (slot->count && memcmp(slot, &wanted, sizeof wanted) != 0)
         return false;
-    *slot = kind;
+    *slot = wanted;
     return true;
 }
 

@@ -4,17 +4,23 @@
 
 #include "tests/driver/driver.h"
 
-enum slot_kind {
-    SLOT_UNUSED,
-    SLOT_UNIFORM,
-    SLOT_STORAGE,
+#include <vulkan/vulkan.h>
+
+enum {
+    SLOT_MAX_DESCRIPTORS = 16
+};
+
+struct slot {
+    uint32_t count; /* of descriptors, which all show the same memory; 0 if it is unused */
+    VkDescriptorType type;
+    VkFormat format; /* of an image */
 };
 
 struct slots {
-    enum slot_kind kinds[DRIVER_SETS][DRIVER_BINDINGS];
+    struct slot at[DRIVER_SETS][DRIVER_BINDINGS];
 };
 
-/* Adds the module's buffers; false if it has a resource of another kind or out of range. */
+/* Adds the module's resources; false if one is of an unsupported kind or out of range. */
 bool reflect_slots(struct span module, struct slots *slots);
 /* The size in bytes of a specialization constant. */
 size_t reflect_constant_size(struct span module, uint32_t spec_id);

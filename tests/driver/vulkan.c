@@ -12,6 +12,8 @@ enum {
     MAX_STAGES = 6,
     MAX_VALUES = 32,
     PUSH_BYTES = 128,
+    SLOTS = DRIVER_SETS * DRIVER_BINDINGS,
+    SLOT_SIDE = 32,
 };
 
 struct host_memory {
@@ -31,6 +33,7 @@ static struct {
     VkDeviceMemory buffer_memory, image_memory;
     VkImage image;
     VkImageView view;
+    VkSampler sampler;
     VkRenderPass pass;
     VkFramebuffer framebuffer;
 } gpu;
@@ -43,6 +46,8 @@ struct run {
     VkSpecializationMapEntry entries[MAX_STAGES][MAX_VALUES];
     VkDescriptorSetLayout set_layouts[DRIVER_SETS];
     VkDescriptorSet sets[DRIVER_SETS];
+    VkImage images[SLOTS];
+    VkImageView views[SLOTS];
     VkDescriptorPool pool;
     VkPipelineLayout layout;
     VkPipeline pipeline;
@@ -124,26 +129,33 @@ static void create_buffer(void)
     VK(vkMapMemory(gpu.device, gpu.buffer_memory, 0, VK_WHOLE_SIZE, 0, (void **)&gpu.host));
 }
 
-static void create_image(VkFormat format)
+/* With no memory yet. A linear image keeps its rows of texels one after another. */
+static VkImage create_image(VkFormat format, uint32_t side, VkImageUsageFlags usage)
 {
     const VkImageCreateInfo info = {INFO(IMAGE),
                                     .imageType = VK_IMAGE_TYPE_2D,
                                     .format = format,
-                                    .extent = {DRIVER_SIDE, DRIVER_SIDE, 1},
+                                    .extent = {side, side, 1},
                                     .mipLevels = 1,
                                     .arrayLayers = 1,
                                     .samples = VK_SAMPLE_COUNT_1_BIT,
-                                    .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT |
-                                             VK_IMAGE_USAGE_TRANSFER_SRC_BIT};
-    VK(vkCreateImage(gpu.device, &info, NULL, &gpu.image));
-    VkMemoryRequirements needs;
-    vkGetImageMemoryRequirements(gpu.device, gpu.image, &needs);
-    gpu.image_memory = allocate(needs);
-    VK(vkBindImageMemory(gpu.device, gpu.image, gpu.image_memory, 0));
-    const VkImageViewCreateInfo view_info = {
-        INFO(IMAGE_VIEW), .image = gpu.image, .viewType = VK_IMAGE_VIEW_TYPE_2D, .format = format,
+                                    .tiling = VK_IMAGE_TILING_LINEAR,
+                                    .usage = usage};
+    VkImage image;
+    VK(vkCreateImage(gpu.device, &info, NULL, &image));
+    return image;
+}
+
+static VkImageView bind_and_view(VkImage image, VkFormat format, VkDeviceMemory memory,
+                                 VkDeviceSize offset)
+{
+    VK(vkBindImageMemory(gpu.device, image, memory, offset));
+    const VkImageViewCreateInfo info = {
+        INFO(IMAGE_VIEW), .image = image, .viewType = VK_IMAGE_VIEW_TYPE_2D, .format = format,
         .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
-    VK(vkCreateImageView(gpu.device, &view_info, NULL, &gpu.view));
+    VkImageView view;
+    VK(vkCreateImageView(gpu.device, &info, NULL, &view));
+    return view;
 }
 
 static void create_framebuffer(void)
@@ -159,7 +171,12 @@ static void create_framebuffer(void)
                                          .pAttachments = &colour, .subpassCount = 1,
                                          .pSubpasses = &subpass};
     VK(vkCreateRenderPass(gpu.device, &pass, NULL, &gpu.pass));
-    create_image(colour.format);
+    gpu.image = create_image(colour.format, DRIVER_SIDE,
+                             VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT);
+    VkMemoryRequirements needs;
+    vkGetImageMemoryRequirements(gpu.device, gpu.image, &needs);
+    gpu.image_memory = allocate(needs);
+    gpu.view = bind_and_view(gpu.image, colour.format, gpu.image_memory, 0);
     const VkFramebufferCreateInfo info = {INFO(FRAMEBUFFER),    .renderPass = gpu.pass,
                                           .attachmentCount = 1, .pAttachments = &gpu.view,
                                           .width = DRIVER_SIDE, .height = DRIVER_SIDE,
@@ -192,16 +209,42 @@ static void add_stage(struct run *run, const struct driver_job *job, VkShaderSta
     VK(vkCreateShaderModule(gpu.device, &info, NULL, &run->stages[at].module));
 }
 
+/* Lavapipe has no image layouts, so an image can simply lie over the slot's words. */
+static void write_descriptors(struct run *run, uint32_t set, uint32_t binding)
+{
+    const struct slot *slot = &run->slots.at[set][binding];
+    const uint32_t index = set * DRIVER_BINDINGS + binding;
+    const VkDeviceSize size = DRIVER_WORDS * sizeof(uint32_t);
+    if (slot->format) {
+        run->images[index] = create_image(slot->format, SLOT_SIDE,
+                                          VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_SAMPLED_BIT);
+        run->views[index] =
+            bind_and_view(run->images[index], slot->format, gpu.buffer_memory, index * size);
+    }
+    const VkDescriptorBufferInfo range = {gpu.buffer, index * size, size};
+    const VkDescriptorImageInfo image = {gpu.sampler, run->views[index], VK_IMAGE_LAYOUT_GENERAL};
+    for (uint32_t i = 0; i < slot->count; i++) {
+        const VkWriteDescriptorSet write = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                            .dstSet = run->sets[set],
+                                            .dstBinding = binding,
+                                            .dstArrayElement = i,
+                                            .descriptorCount = 1,
+                                            .descriptorType = slot->type,
+                                            .pImageInfo = &image,
+                                            .pBufferInfo = &range};
+        vkUpdateDescriptorSets(gpu.device, 1, &write, 0, NULL);
+    }
+}
+
 static void create_set(struct run *run, uint32_t set)
 {
     VkDescriptorSetLayoutBinding bindings[DRIVER_BINDINGS];
     uint32_t count = 0;
     for (uint32_t i = 0; i < DRIVER_BINDINGS; i++) {
-        const enum slot_kind kind = run->slots.kinds[set][i];
-        const VkDescriptorType type = kind == SLOT_STORAGE ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER
-                                                           : VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
-        if (kind != SLOT_UNUSED)
-            bindings[count++] = (VkDescriptorSetLayoutBinding){i, type, 1, VK_SHADER_STAGE_ALL, 0};
+        const struct slot *slot = &run->slots.at[set][i];
+        if (slot->count)
+            bindings[count++] = (VkDescriptorSetLayoutBinding){i, slot->type, slot->count,
+                                                               VK_SHADER_STAGE_ALL, NULL};
     }
     const VkDescriptorSetLayoutCreateInfo layout = {INFO(DESCRIPTOR_SET_LAYOUT),
                                                     .bindingCount = count, .pBindings = bindings};
@@ -209,27 +252,20 @@ static void create_set(struct run *run, uint32_t set)
     const VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL,
                                               run->pool, 1, &run->set_layouts[set]};
     VK(vkAllocateDescriptorSets(gpu.device, &info, &run->sets[set]));
-    for (uint32_t i = 0; i < count; i++) {
-        const VkDeviceSize size = DRIVER_WORDS * sizeof(uint32_t);
-        const VkDescriptorBufferInfo range = {
-            gpu.buffer, (set * DRIVER_BINDINGS + bindings[i].binding) * size, size};
-        const VkWriteDescriptorSet write = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                                            .dstSet = run->sets[set],
-                                            .dstBinding = bindings[i].binding,
-                                            .descriptorCount = 1,
-                                            .descriptorType = bindings[i].descriptorType,
-                                            .pBufferInfo = &range};
-        vkUpdateDescriptorSets(gpu.device, 1, &write, 0, NULL);
-    }
+    for (uint32_t i = 0; i < count; i++)
+        write_descriptors(run, set, bindings[i].binding);
 }
 
 static void create_layout(struct run *run)
 {
     const VkDescriptorPoolSize sizes[] = {
-        {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, DRIVER_SETS * DRIVER_BINDINGS},
-        {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, DRIVER_SETS * DRIVER_BINDINGS}};
+        {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, SLOTS},
+        {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, SLOTS},
+        {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, SLOTS * SLOT_MAX_DESCRIPTORS},
+        {VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, SLOTS * SLOT_MAX_DESCRIPTORS}};
     const VkDescriptorPoolCreateInfo pool = {INFO(DESCRIPTOR_POOL), .maxSets = DRIVER_SETS,
-                                             .poolSizeCount = 2, .pPoolSizes = sizes};
+                                             .poolSizeCount = ARRAY_SIZE(sizes),
+                                             .pPoolSizes = sizes};
     VK(vkCreateDescriptorPool(gpu.device, &pool, NULL, &run->pool));
     for (uint32_t set = 0; set < DRIVER_SETS; set++)
         create_set(run, set);
@@ -246,6 +282,7 @@ static void prepare(struct run *run, const struct driver_job *job)
         create_device();
         create_buffer();
         create_framebuffer();
+        VK(vkCreateSampler(gpu.device, &(VkSamplerCreateInfo){INFO(SAMPLER)}, NULL, &gpu.sampler));
     }
     memset(gpu.host, 0, sizeof *gpu.host);
     if (job->memory)
@@ -295,6 +332,10 @@ static void finish(const struct run *run, const struct driver_job *job)
     vkDestroyDescriptorPool(gpu.device, run->pool, NULL);
     for (uint32_t set = 0; set < DRIVER_SETS; set++)
         vkDestroyDescriptorSetLayout(gpu.device, run->set_layouts[set], NULL);
+    for (uint32_t i = 0; i < SLOTS; i++) {
+        vkDestroyImageView(gpu.device, run->views[i], NULL);
+        vkDestroyImage(gpu.device, run->images[i], NULL);
+    }
     for (uint32_t i = 0; i < run->stage_count; i++)
         vkDestroyShaderModule(gpu.device, run->stages[i].module, NULL);
 }

@@ -21,3 +21,19 @@ tests_passes_test_specialize_LDADD = $(PASS_TEST_LIBS)
 check_PROGRAMS += tests/passes/test_inherit_qualifiers
 TESTS += tests/passes/test_inherit_qualifiers
 tests_passes_test_inherit_qualifiers_LDADD = $(PASS_TEST_LIBS)
+
+check_PROGRAMS += tests/passes/test_structure
+TESTS += tests/passes/test_structure
+tests_passes_test_structure_LDADD = $(PASS_TEST_LIBS)
+
+check_PROGRAMS += tests/passes/test_wrapper
+TESTS += tests/passes/test_wrapper
+tests_passes_test_wrapper_LDADD = $(PASS_TEST_LIBS)
+
+check_PROGRAMS += tests/passes/test_retain_outputs
+TESTS += tests/passes/test_retain_outputs
+tests_passes_test_retain_outputs_LDADD = $(PASS_TEST_LIBS)
+
+check_PROGRAMS += tests/passes/test_compact_temps
+TESTS += tests/passes/test_compact_temps
+tests_passes_test_compact_temps_LDADD = $(PASS_TEST_LIBS)

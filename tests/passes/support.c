@@ -8,6 +8,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+uint32_t *find_opcode(const struct buffer *module, uint32_t opcode)
+{
+    SPIRV_FOR_RAW (at, words_of(module), module->size / 4)
+        if (spirv_raw_opcode(at) == opcode)
+            return words_of(module) + (at - words_of(module));
+    ck_abort_msg("no %s", spirv_opcode_name(opcode));
+    abort();
+}
+
 struct buffer load_case(const char *name)
 {
     char path[PATH_MAX];
@@ -22,6 +31,22 @@ struct buffer assemble(const char *text)
     ck_assert_msg(spirv_assemble(span_of(text, strlen(text)), &module, &error), "%s",
                   error.message);
     return module;
+}
+
+struct buffer assemble_compute(const char *annotations, const char *globals, const char *code)
+{
+    char text[4096];
+    snprintf(text, sizeof text,
+             "OpCapability Shader OpMemoryModel Logical GLSL450\n"
+             "OpEntryPoint GLCompute %%main \"main\" OpExecutionMode %%main LocalSize 1 1 1\n%s\n"
+             "%%void = OpTypeVoid %%fn = OpTypeFunction %%void %%bool = OpTypeBool\n"
+             "%%uint = OpTypeInt 32 0 %%float = OpTypeFloat 32 %%vec2 = OpTypeVector %%float 2\n"
+             "%%one = OpConstant %%uint 1 %%half = OpConstant %%float 0.5\n"
+             "%%uint_p = OpTypePointer Function %%uint %%float_p = OpTypePointer Function %%float\n"
+             "%%vec2_p = OpTypePointer Function %%vec2\n%s\n"
+             "%%main = OpFunction %%void None %%fn %%start = OpLabel\n%s\nOpReturn OpFunctionEnd\n",
+             annotations, globals, code);
+    return assemble(text);
 }
 
 struct buffer run_plan(const struct pass_plan *plan, struct span module, uint32_t *changed)

@@ -5,9 +5,22 @@
 #include "tests/support/corpus.h"
 #include "tests/support/suite.h"
 
+static inline uint32_t *words_of(const struct buffer *module)
+{
+    return (uint32_t *)module->data;
+}
+
+/* The first instruction with this opcode, or fails the test. */
+uint32_t *find_opcode(const struct buffer *module, uint32_t opcode);
+
 /* Makes a module of a file in tests/cases. */
 struct buffer load_case(const char *name);
 struct buffer assemble(const char *text);
+
+/* Wraps assembly in a compute shader that declares %void, %fn, %bool, %uint, %float, %vec2, the
+ * constants %one and %half, and the Function pointer types %uint_p, %float_p and %vec2_p. `code`
+ * follows the first label of %main. */
+struct buffer assemble_compute(const char *annotations, const char *globals, const char *code);
 
 /* Gives the resulting module, which is a copy if nothing changed. Fails the test on an error or an
  * invalid result. `changed` may be NULL. */

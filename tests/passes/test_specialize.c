@@ -298,12 +298,15 @@ static size_t executed;
 
 static void run_corpus_module(const char *path, struct span module)
 {
+    /* Gamescope's compositor takes a layer count, a mask of YCbCr layers, and float parameters. */
+    const bool composes = strstr(path, "/gamescope/");
+    const shc_spec_value values[] = {BITS(0, 3), BITS(1, 2)};
+    const struct pass_plan plan = plan_for(SHC_TARGET_SPIRV, values, composes ? 2 : 0);
     uint32_t changed;
-    const struct pass_plan plan = plan_for(SHC_TARGET_SPIRV, NULL, 0);
     struct buffer after = run_plan(&plan, module, &changed);
-    /* The applications' compute shaders all need images or device addresses. */
-    if (changed && strstr(path, "/stages/") && vulkan_can_bind(module))
-        executed += assert_same_buffers(module, buffer_span(&after), NULL, 0, 1);
+    if (changed && vulkan_can_bind(module))
+        executed += assert_same_buffers(module, buffer_span(&after), values, plan.spec_value_count,
+                                        composes ? SEED_OF_FLOATS : 1);
     buffer_free(&after);
 }
 

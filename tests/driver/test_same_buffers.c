@@ -1,0 +1,144 @@
+/* compact-temps, strip-debug and optimize leave what a compute shader writes as it was. */
+#include "tests/driver/generate.h"
+#include "tests/driver/tools.h"
+#include "tests/passes/support.h"
+
+static const uint32_t selections[] = {SHC_PASS_COMPACT_TEMPS, SHC_PASS_STRIP_DEBUG,
+                                      SHC_PASS_OPTIMIZE, SHC_PASS_ALL};
+
+/* Says whether the passes changed a module that writes something. */
+static bool compare(uint32_t passes, struct span module, uint64_t seed)
+{
+    uint32_t changed;
+    struct buffer result = run_plan(
+        &(struct pass_plan){.passes = passes, .target = SHC_TARGET_SPIRV}, module, &changed);
+    const bool compared =
+        changed && assert_same_buffers(module, buffer_span(&result), NULL, 0, seed);
+    buffer_free(&result);
+    return compared;
+}
+
+static void assert_writes(struct span module, const uint32_t *expected, size_t count)
+{
+    static struct driver_memory memory;
+    memset(&memory, 0, sizeof memory);
+    vulkan_dispatch(&(struct driver_job){.compute = module, .memory = &memory});
+    for (size_t i = 0; i < count; i++)
+        ck_assert_uint_eq(memory.words[0][0][i], expected[i]);
+}
+
+START_TEST(the_disjoint_case_gives_its_stated_result)
+{
+    struct buffer module = load_case("temps_disjoint.comp");
+    struct buffer result =
+        run_plan(&(struct pass_plan){.passes = selections[_i]}, buffer_span(&module), NULL);
+    assert_writes(buffer_span(&result), (const uint32_t[]){28, 56, 84, 12}, 4);
+    buffer_free(&module);
+    buffer_free(&result);
+}
+END_TEST
+
+/* Each would go wrong if one rule of liveness were missing. */
+static const char *const traps[] = {
+    /* Read at the top of a loop, written at its bottom, and not before it. */
+    "void main() { uint a; for (uint i = 0; i < 4; i++) { uint b = v[i]; v[i] = b + 1;\n"
+    "  if (i > 0) v[i + 4] = a; a = v[i] * 3; uint c = v[9] + i; v[9] = c * c; } }",
+    /* A partial write keeps the other components alive. */
+    "void main() { uvec3 a = uvec3(v[0], v[1], v[2]); uvec3 b = uvec3(v[3]); v[4] = b.y;\n"
+    "  a.y = 7; uvec3 c = uvec3(v[5]); v[6] = c.z; v[7] = a.x + a.y * 5 + a.z * 9; }",
+    /* A write at a run-time index overwrites nothing for sure. */
+    "void main() { uint a[2] = uint[](v[0], v[1]); for (uint i = 0; i < 3; i++) {\n"
+    "  a[v[i] & 1] = i; v[i + 4] = a[0] + a[1] * 16;\n"
+    "  uint b[2] = uint[](v[i], 99); v[i + 8] = b[i & 1]; } }",
+    /* A Private variable carries its value from one call to the next. */
+    "uint kept, first, second;\n"
+    "void f(uint i) { first = v[i]; v[i] = first * first; if (i > 0) v[i + 4] = kept;\n"
+    "  kept = v[i] + 1; second = v[8]; v[8] = second * second + i; }\n"
+    "void main() { f(0); f(1); f(2); }",
+    /* Arguments of one call do not alias, and a callee may leave one unwritten. */
+    "void f(inout uint a, inout uint b) { a += 1; if (v[9] > 99) b = a; }\n"
+    "void main() { uint a = v[0], b = v[1]; f(a, b); f(b, a); v[2] = a; v[3] = b; }",
+    /* Members of structs and columns of matrices have lives of their own. */
+    "struct S { mat2 m; uint n; };\n"
+    "void main() { S a; a.n = v[0]; S b = S(mat2(v[1]), v[2]); v[3] = b.n + uint(b.m[1].y);\n"
+    "  a.m[1] = vec2(v[4]); v[5] = a.n + uint(a.m[1].x); S c = S(mat2(1), v[6]); v[7] = c.n; }",
+    /* The out-parameters of modf and frexp, and booleans. */
+    "void main() { vec2 whole; vec2 part = modf(vec2(v[0], v[1]) / 4, whole); int power;\n"
+    "  float rest = frexp(float(v[2] + 1), power); bool p = v[3] > 7, q = v[4] > 7;\n"
+    "  v[5] = uint(whole.y + part.x * 64 + rest * 1024) + power; v[6] = uint(p) * 2 + uint(q); }",
+};
+
+START_TEST(traps_are_avoided)
+{
+    struct buffer text = {0};
+    buffer_printf(&text, "#version 450\nlayout(binding = 0, std430) buffer B { uint v[]; };\n%s",
+                  traps[_i]);
+    struct buffer module = tool_compile("comp", (const char *)text.data);
+    ck_assert(compare(SHC_PASS_COMPACT_TEMPS, buffer_span(&module), (uint64_t)_i));
+    buffer_free(&text);
+    buffer_free(&module);
+}
+END_TEST
+
+START_TEST(generated_programs_agree)
+{
+    const uint64_t rounds =
+        (selections[_i] == SHC_PASS_COMPACT_TEMPS ? 12 : 2) * (is_long_run() ? 25 : 1);
+    for (uint64_t seed = 0; seed < rounds; seed++) {
+        struct buffer text = generate_program(seed, 24);
+        struct buffer module = tool_compile("comp", (const char *)text.data);
+        ck_assert(compare(selections[_i], buffer_span(&module), seed));
+        buffer_free(&text);
+        buffer_free(&module);
+    }
+}
+END_TEST
+
+/* SPIRV-Cross moves loads to where they are used, so it must see that storage is now shared. */
+START_TEST(compacted_programs_agree_after_conversion)
+{
+    for (uint64_t seed = 1000; seed < (is_long_run() ? 1100U : 1004U); seed++) {
+        struct buffer text = generate_program(seed, 24);
+        struct buffer module = tool_compile("comp", (const char *)text.data);
+        struct buffer compacted = run_changing(SHC_PASS_COMPACT_TEMPS, buffer_span(&module));
+        struct buffer glsl = tool_convert(buffer_span(&compacted), "--vulkan-semantics");
+        struct buffer again = tool_compile("comp", (const char *)glsl.data);
+        ck_assert(assert_same_buffers(buffer_span(&module), buffer_span(&again), NULL, 0, seed));
+        buffer_free(&text);
+        buffer_free(&module);
+        buffer_free(&compacted);
+        buffer_free(&glsl);
+        buffer_free(&again);
+    }
+}
+END_TEST
+
+static uint32_t selection;
+static size_t compared;
+
+static void compare_module(const char *path, struct span module)
+{
+    (void)path;
+    compared += vulkan_can_bind(module) && compare(selection, module, 1);
+}
+
+START_TEST(corpus_compute_shaders_agree)
+{
+    selection = selections[_i];
+    if (visit_corpus("*.comp.spv", 5, compare_module))
+        ck_assert_uint_gt(compared, 0);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("passes keep compute results");
+    TCase *group = suite_add_group(suite, "buffers");
+    tcase_add_loop_test(group, the_disjoint_case_gives_its_stated_result, 0,
+                        ARRAY_SIZE(selections));
+    tcase_add_loop_test(group, traps_are_avoided, 0, ARRAY_SIZE(traps));
+    tcase_add_loop_test(group, generated_programs_agree, 0, ARRAY_SIZE(selections));
+    tcase_add_test(group, compacted_programs_agree_after_conversion);
+    tcase_add_loop_test(group, corpus_compute_shaders_agree, 0, ARRAY_SIZE(selections));
+    return suite;
+}
