@@ -1,7 +1,8 @@
 /* Lets variables share storage: in turn if their lives are disjoint, side by side if narrow.
  *
- *     vec2 a = f(); float b = g(); use(a, b);         vec3 t; t.xy = f(); t.z = g(); use(t.xy,
- * t.z); vec3 c = h(); use(c);                      =>   t = h(); use(t);
+ *     vec2 a = f();                     vec3 t; t.xy = f();
+ *     float b = g(); use(a, b);   =>    t.z = g(); use(t.xy, t.z);
+ *     vec3 c = h(); use(c);             t = h(); use(t);
  */
 #include "converters/passes/pass.h"
 #include "converters/passes/temp_lives.h"
@@ -49,6 +50,7 @@ struct compactor {
     struct spirv_tracer tracer;
     struct slot **newest_slots; /* by element type */
     bool *dropped;              /* by id */
+    uint32_t *scratch;
     bool changed;
 };
 
@@ -135,7 +137,8 @@ static void consider(struct compactor *compactor, struct spirv_inst *variable, s
         drop(compactor, variable);
     } else if (is_in_plain_sight(&temp) && !is_table(module, &temp)) {
         const struct spirv_inst *function = temp.accesses.list->use.function;
-        temp.persistent = is_private && !runs_once(compactor, function);
+        temp.persistent = compactor->job->plan->zeroes_variables ||
+                          (is_private && !runs_once(compactor, function));
         SPIRV_PUSH(module, temps[function->id].list, temps[function->id].count, temp);
     }
 }
@@ -368,7 +371,7 @@ static void compact_function(struct compactor *compactor, struct spirv_inst *fun
     const struct spirv_flow flow = spirv_build_flow(module, function);
     if (!flow.count)
         return;
-    find_temp_lives(module, &flow, temps.list, temps.count);
+    find_temp_lives(module, &flow, temps.list, temps.count, compactor->scratch);
     struct occupant *occupants = SPIRV_NEW(module, struct occupant, temps.count);
     size_t count = 0;
     for (size_t i = 0; i < temps.count; i++)
@@ -391,7 +394,8 @@ bool compact_temps_run(struct pass_job *job)
                                   .module = module,
                                   .tracer = spirv_tracer_new(module),
                                   .newest_slots = SPIRV_NEW(module, struct slot *, module->bound),
-                                  .dropped = SPIRV_NEW(module, bool, module->bound)};
+                                  .dropped = SPIRV_NEW(module, bool, module->bound),
+                                  .scratch = SPIRV_NEW(module, uint32_t, module->bound)};
     struct temps *temps = SPIRV_NEW(module, struct temps, module->bound);
     SPIRV_FOR_BETWEEN (inst, &module->heads[SPIRV_GLOBALS], &module->heads[SPIRV_SECTION_COUNT])
         if (inst->opcode == SpvOpVariable)

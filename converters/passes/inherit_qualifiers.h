@@ -69,9 +69,7 @@ uint32_t qualifier_of(SpvDecoration decoration);
 void add_qualifiers(struct spirv_module *module, uint32_t id, uint32_t member, uint32_t qualifiers);
 uint32_t member_qualifiers(const struct type_facts *structure, uint32_t member, uint32_t inherited);
 
-/* With `before` NULL these two work on constants, and add no code. */
-uint32_t take_part(struct spirv_module *module, struct spirv_inst *before, uint32_t whole,
-                   uint32_t index);
+/* With `before` NULL this works on constants, and adds no code. */
 uint32_t join_parts(struct spirv_module *module, struct spirv_inst *before, uint32_t type,
                     struct spirv_words parts);
 /* Makes `inst` compute what the new, still unused instruction `made` does, in its place. */

@@ -202,7 +202,7 @@ static void gather_leaves(struct spirv_module *module, const struct piece *piece
     if (!piece->parts)
         *(*end)++ = constant;
     for (uint32_t i = 0; piece->parts && i < piece->count; i++)
-        gather_leaves(module, &piece->parts[i], take_part(module, NULL, constant, i), end);
+        gather_leaves(module, &piece->parts[i], spirv_take_part(module, NULL, constant, i), end);
 }
 
 /* Splits a constant into one for each new variable. */
@@ -223,7 +223,7 @@ static uint32_t *split_constant(const struct builder *b, uint32_t constant, uint
     uint32_t *table = SPIRV_NEW(module, uint32_t, variables * length);
     for (uint32_t i = 0; i < length; i++) {
         const uint32_t *element =
-            split_constant(b, take_part(module, NULL, constant, i), dimensions - 1);
+            split_constant(b, spirv_take_part(module, NULL, constant, i), dimensions - 1);
         for (size_t j = 0; j < variables; j++)
             table[j * length + i] = element[j];
     }

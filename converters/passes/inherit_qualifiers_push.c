@@ -11,22 +11,6 @@ struct type_instance {
     struct type_instance *next;
 };
 
-uint32_t take_part(struct spirv_module *module, struct spirv_inst *before, uint32_t whole,
-                   uint32_t index)
-{
-    const uint32_t constant = spirv_constant_part(module, whole, index);
-    if (constant)
-        return constant;
-    const struct spirv_inst *inst = spirv_def(module, whole);
-    if (!before)
-        spirv_fail(module, SHC_ERROR_UNSUPPORTED,
-                   "cannot take apart the initializer %%%u, an %s of type %s", whole,
-                   spirv_opcode_name(inst->opcode), spirv_describe_type(module, inst->type));
-    return spirv_insert(module, before, SpvOpCompositeExtract,
-                        spirv_part_type(module, inst->type, index), SPIRV_WORDS(whole, index))
-        ->id;
-}
-
 uint32_t join_parts(struct spirv_module *module, struct spirv_inst *before, uint32_t type,
                     struct spirv_words parts)
 {
@@ -102,7 +86,7 @@ static uint32_t convert(struct spirv_module *module, struct spirv_inst *before, 
     const uint32_t count = spirv_part_count(module, type);
     uint32_t *parts = SPIRV_NEW(module, uint32_t, count);
     for (uint32_t i = 0; i < count; i++)
-        parts[i] = convert(module, before, take_part(module, before, value, i),
+        parts[i] = convert(module, before, spirv_take_part(module, before, value, i),
                            spirv_part_type(module, type, i));
     return join_parts(module, before, type, (struct spirv_words){parts, count});
 }

@@ -70,7 +70,8 @@ static uint32_t perform(const struct flattened *f, struct spirv_inst *before,
     uint32_t *parts = SPIRV_NEW(module, uint32_t, count);
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t type = spirv_part_type(module, request->pointee, i);
-        uint32_t operands[] = {0, stores ? take_part(module, before, request->operands[1], i) : 0};
+        uint32_t operands[] = {0, stores ? spirv_take_part(module, before, request->operands[1], i)
+                                         : 0};
         request->path[request->length] = index_constant(module, i);
         parts[i] = perform(f, before,
                            &(struct request){request->opcode, stores ? 0 : type, type, operands,

@@ -21,6 +21,8 @@ struct pass_plan {
     shc_stage stage;
     const shc_spec_value *spec_values;
     size_t spec_value_count;
+    /* The converter will zero variables that have no initializer, and the code may count on it. */
+    bool zeroes_variables;
     /* Called at most once, before a pass first rewrites the module. May be NULL. */
     enum pass_consent (*before_rewrite)(void *context, struct error *error);
     void *context;

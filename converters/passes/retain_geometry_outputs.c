@@ -7,6 +7,7 @@
 #include "converters/passes/output_lives.h"
 #include "converters/passes/pass.h"
 #include "converters/spirv/annotations.h"
+#include "converters/spirv/constants.h"
 #include "converters/spirv/types.h"
 
 #include <string.h>
@@ -221,6 +222,46 @@ static void retain(struct spirv_module *module, uint32_t function, const struct 
     }
 }
 
+static void store_parts(struct spirv_module *module, struct spirv_inst *before, uint32_t pointer,
+                        uint32_t value, size_t levels)
+{
+    if (!levels) {
+        spirv_insert(module, before, SpvOpStore, 0, SPIRV_WORDS(pointer, value));
+        return;
+    }
+    const uint32_t type = spirv_pointee(module, spirv_def(module, pointer)->type);
+    for (uint32_t i = 0; i < spirv_part_count(module, type); i++) {
+        const uint32_t index = spirv_uint_constant(module, i);
+        const uint32_t part_type =
+            spirv_pointer_type(module, SpvStorageClassOutput, spirv_part_type(module, type, i));
+        const uint32_t part =
+            spirv_insert(module, before, SpvOpAccessChain, part_type, SPIRV_WORDS(pointer, index))
+                ->id;
+        store_parts(module, before, part, spirv_take_part(module, before, value, i), levels - 1);
+    }
+}
+
+/* GLSL cannot assign to a block, only to its members. */
+static bool split_block_stores(struct spirv_module *module, struct outputs outputs)
+{
+    bool changed = false;
+    for (const struct output *output = outputs.list; output < outputs.list + outputs.count;
+         output++) {
+        for (size_t i = 0; i < output->accesses.count; i++) {
+            const struct spirv_access *access = &output->accesses.list[i];
+            struct spirv_inst *store = access->use.inst;
+            if (store->opcode != SpvOpStore || access->kind != SPIRV_WRITES ||
+                access->place.depth >= output->path.count)
+                continue;
+            store_parts(module, store, store->operands[0], store->operands[1],
+                        output->path.count - access->place.depth);
+            spirv_remove(module, store);
+            changed = true;
+        }
+    }
+    return changed;
+}
+
 static bool retain_in_entry_point(struct pass_job *job, const struct spirv_inst *entry_point)
 {
     struct spirv_module *module = job->module;
@@ -234,6 +275,8 @@ static bool retain_in_entry_point(struct pass_job *job, const struct spirv_inst 
         tree = spirv_find_call_tree(module, function);
         stale = find_stale_outputs(module, entry_point, &tree);
     }
+    if (split_block_stores(module, stale))
+        stale = find_stale_outputs(module, entry_point, &tree);
 
     struct spirv_inst **emits = NULL;
     size_t emit_count = 0;

@@ -146,7 +146,7 @@ bool specialize_run(struct pass_job *job)
 {
     struct spirv_module *module = job->module;
     pass_will_rewrite(job);
-    const struct folder folder = fold_start(module);
+    const struct folder folder = fold_start(module, job->plan->target);
     struct resized_type *resized = find_resized_arrays(module);
     const bool fixed = fix_constants(&folder, job->plan);
     if (!propagate_constants(&folder) && !fixed)

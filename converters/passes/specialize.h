@@ -6,12 +6,12 @@
 
 struct folder {
     struct spirv_module *module;
-    bool rounds_to_zero;
+    bool for_text, rounds_to_zero;
     /* Without these a narrow type is for storage only, and may have no constants. */
     bool has_int8, has_int16, has_float16;
 };
 
-struct folder fold_start(struct spirv_module *module);
+struct folder fold_start(struct spirv_module *module, shc_target target);
 /* A constant or an earlier value that equals the result of `inst`, or 0. For modf and frexp with
  * an out-parameter, `stored` gets the constant that they write. */
 uint32_t fold_instruction(const struct folder *folder, const struct spirv_inst *inst,

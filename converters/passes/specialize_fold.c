@@ -12,9 +12,9 @@ enum {
     MAX_INSERT_DEPTH = 8
 };
 
-struct folder fold_start(struct spirv_module *module)
+struct folder fold_start(struct spirv_module *module, shc_target target)
 {
-    struct folder folder = {.module = module};
+    struct folder folder = {.module = module, .for_text = target != SHC_TARGET_SPIRV};
     SPIRV_FOR_SECTION (inst, module, SPIRV_CAPABILITIES) {
         const uint32_t capability = inst->opcode == SpvOpCapability ? inst->operands[0] : 0;
         folder.rounds_to_zero |= capability == SpvCapabilityRoundingModeRTZ;
@@ -43,6 +43,11 @@ static uint32_t declare(const struct folder *folder, uint32_t type,
         numeric.scalar->opcode == SpvOpTypeInt ? folder->has_int16 : folder->has_float16;
     if ((numeric.width == 8 && !folder->has_int8) || (numeric.width == 16 && !has_16))
         return 0;
+    /* A literal may not keep such bits: a compiler is free to read a denormal as zero. */
+    const bool is_float_literal = folder->for_text && numeric.scalar->opcode == SpvOpTypeFloat;
+    for (uint32_t i = 0; is_float_literal && i < value->count; i++)
+        if (!eval_is_ordinary_float(value->words[i], numeric.width))
+            return 0;
     return spirv_numeric_constant(folder->module, type, value->words);
 }
 

@@ -19,6 +19,7 @@ struct solver {
     struct spirv_stretch *loops;
     struct spirv_facts *live;
     struct spirv_facts *written;
+    uint32_t *statement_ends;
 };
 
 static void extend(struct life *life, uint32_t position)
@@ -40,6 +41,20 @@ static struct spirv_stretch *find_loops(struct spirv_module *module, const struc
         first = i + 1;
     }
     return loops;
+}
+
+/* SPIRV-Cross prints a value inside the statement that finally uses it. Around some instructions,
+ * such as image reads, it overlooks that a variable in that text has been overwritten by then. */
+static void find_statement_ends(const struct solver *solver)
+{
+    uint32_t *ends = solver->statement_ends;
+    for (const struct spirv_inst *inst = solver->flow->end; inst != solver->flow->function;
+         inst = inst->prev) {
+        const uint32_t end = MAX(inst->position, ends[inst->id]);
+        for (uint32_t i = 0; i < inst->count; i++)
+            if (inst->roles[i] == SPIRV_ROLE_ID)
+                ends[inst->operands[i]] = MAX(ends[inst->operands[i]], end);
+    }
 }
 
 static bool is_in_loop(const struct solver *solver, uint32_t block)
@@ -66,9 +81,13 @@ static bool span_accesses(const struct solver *solver, struct temp *temp)
         in_loop = in_loop || is_in_loop(solver, block);
         exposed = exposed || spirv_lanes_read(access) & ~overwritten;
         overwritten |= spirv_lanes_overwritten(access);
+        /* The statement's own store comes after all its reads. */
+        const uint32_t last = MAX(solver->statement_ends[inst->id], inst->position + 1) - 1;
         for (uint64_t lanes = spirv_lanes_read(access) | spirv_lanes_perhaps_written(access); lanes;
-             lanes &= lanes - 1)
+             lanes &= lanes - 1) {
             extend(&temp->lives[__builtin_ctzll(lanes)], inst->position);
+            extend(&temp->lives[__builtin_ctzll(lanes)], last);
+        }
     }
     const bool initialized = temp->variable->count > 1;
     for (uint32_t i = 0; initialized && i < temp->lane_count; i++)
@@ -150,11 +169,12 @@ static void add_to_batch(const struct solver *solver, struct batch *batch, struc
 }
 
 void find_temp_lives(struct spirv_module *module, const struct spirv_flow *flow, struct temp *temps,
-                     size_t count)
+                     size_t count, uint32_t *scratch)
 {
     const struct solver solver = {flow, find_loops(module, flow),
                                   SPIRV_NEW(module, struct spirv_facts, flow->count),
-                                  SPIRV_NEW(module, struct spirv_facts, flow->count)};
+                                  SPIRV_NEW(module, struct spirv_facts, flow->count), scratch};
+    find_statement_ends(&solver);
     struct batch batch = {0};
     for (struct temp *temp = temps; temp < temps + count; temp++) {
         temp->lives = SPIRV_NEW(module, struct life, temp->lane_count);

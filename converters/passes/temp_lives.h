@@ -15,15 +15,17 @@ struct temp {
     struct spirv_inst *variable;
     struct spirv_accesses accesses;
     uint32_t lane_count;
-    /* It keeps its value from one call of the function to the next. */
+    /* What it holds when the function starts matters, such as a value from an earlier call. */
     bool persistent;
-    /* Results. A life covers each access, and each point on a way from a write to a read of it. */
+    /* Results. A life covers each access, the rest of a statement that reads it, and each point on
+     * a way from a write to a read of it. */
     struct life *lives;
     bool read_before_written; /* worked out only if `persistent` */
 };
 
-/* Each temp has at least one access, and all are in the function. */
+/* Each temp has at least one access, and all are in the function. `scratch` has an entry for
+ * each id, starts zeroed, and can serve one function after another. */
 void find_temp_lives(struct spirv_module *module, const struct spirv_flow *flow, struct temp *temps,
-                     size_t count);
+                     size_t count, uint32_t *scratch);
 
 #endif

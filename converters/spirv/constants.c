@@ -100,3 +100,22 @@ uint32_t spirv_constant_part(struct spirv_module *module, uint32_t id, uint32_t 
         return spirv_numeric_constant(module, type, (const uint64_t[EVAL_MAX_COMPONENTS]){0});
     return spirv_intern(module, SpvOpConstantNull, type, SPIRV_NO_WORDS);
 }
+
+uint32_t spirv_take_part(struct spirv_module *module, struct spirv_inst *before, uint32_t whole,
+                         uint32_t index)
+{
+    const uint32_t constant = spirv_constant_part(module, whole, index);
+    if (constant)
+        return constant;
+    const struct spirv_inst *inst = spirv_def(module, whole);
+    if (inst->opcode == SpvOpCompositeConstruct && index < inst->count &&
+        inst->count == spirv_part_count(module, inst->type))
+        return inst->operands[index];
+    if (!before)
+        spirv_fail(module, SHC_ERROR_UNSUPPORTED,
+                   "cannot take apart the initializer %%%u, an %s of type %s", whole,
+                   spirv_opcode_name(inst->opcode), spirv_describe_type(module, inst->type));
+    return spirv_insert(module, before, SpvOpCompositeExtract,
+                        spirv_part_type(module, inst->type, index), SPIRV_WORDS(whole, index))
+        ->id;
+}

@@ -27,5 +27,9 @@ uint32_t spirv_numeric_constant(struct spirv_module *module, uint32_t type, cons
 
 /* A part of a composite or null constant, or 0. */
 uint32_t spirv_constant_part(struct spirv_module *module, uint32_t id, uint32_t index);
+/* A part of any composite, extracted by a new instruction if need be. With `before` NULL that is an
+ * error. */
+uint32_t spirv_take_part(struct spirv_module *module, struct spirv_inst *before, uint32_t whole,
+                         uint32_t index);
 
 #endif

@@ -43,6 +43,9 @@ bool evaluate(const struct eval_operation *operation, const struct eval_operand 
 /* Converts a number to a float of `width` bits, unless it is too large for that. */
 bool eval_encode_float(double number, uint32_t width, uint64_t *word);
 
+/* False for a NaN, an infinity or a denormal. */
+bool eval_is_ordinary_float(uint64_t word, uint32_t width);
+
 static inline uint64_t eval_mask(uint32_t width)
 {
     return width < 64 ? (UINT64_C(1) << width) - 1 : UINT64_MAX;

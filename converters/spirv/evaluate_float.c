@@ -55,11 +55,16 @@ static bool is_denormal(double number, uint32_t width)
     return number != 0 && fabs(number) < (width == 64 ? DBL_MIN : width == 32 ? FLT_MIN : HALF_MIN);
 }
 
+bool eval_is_ordinary_float(uint64_t word, uint32_t width)
+{
+    const double number = float_decode(word, width);
+    return isfinite(number) && !is_denormal(number, width);
+}
+
 double float_read(struct arithmetic *arithmetic, uint64_t word)
 {
-    const double number = float_decode(word, arithmetic->width);
-    arithmetic->failed |= !isfinite(number) || is_denormal(number, arithmetic->width);
-    return number;
+    arithmetic->failed |= !eval_is_ordinary_float(word, arithmetic->width);
+    return float_decode(word, arithmetic->width);
 }
 
 uint64_t float_write(struct arithmetic *arithmetic, double number)

@@ -35,8 +35,9 @@ struct driver_job {
     struct driver_memory *memory; /* read, and under Vulkan written back; NULL means zeroes */
 };
 
-/* Whether a module's only resources are those that struct driver_memory has room for. */
-bool vulkan_can_bind(struct span module);
+/* Whether struct driver_memory has room for the module's resources, and it neither reads a clock
+ * nor needs one of AMD's extensions, which lavapipe lacks. */
+bool vulkan_can_compare(struct span module);
 void vulkan_dispatch(const struct driver_job *job);
 struct driver_image vulkan_draw(const struct driver_job *job);
 

@@ -90,10 +90,12 @@ bool reflect_slots(struct span module, struct slots *slots)
     return !find(module, SpvOpCapability, 1, SpvCapabilityPhysicalStorageBufferAddresses, NULL);
 }
 
-bool vulkan_can_bind(struct span module)
+bool vulkan_can_compare(struct span module)
 {
     struct slots slots = {0};
-    return reflect_slots(module, &slots);
+    return reflect_slots(module, &slots) &&
+           !find(module, SpvOpCapability, 1, SpvCapabilityShaderClockKHR, NULL) &&
+           !memmem(module.data, module.size, "SPV_AMD_", strlen("SPV_AMD_"));
 }
 
 size_t reflect_constant_size(struct span module, uint32_t spec_id)

@@ -3,13 +3,32 @@
  */
 #include "converters/spirv/types.h"
 #include "tests/driver/driver.h"
-#include "tests/driver/tools.h"
 #include "tests/passes/support.h"
+#include "tests/support/tools.h"
 
 static const char vertex_source[] =
     "#version 450\n"
     "void main() { gl_PointSize = 1;\n"
     "  gl_Position = vec4(vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 3.5 - 0.875, 0, 1); }";
+
+/* Member by member, as GLSL has no other way to write a block. */
+static void zero(struct spirv_module *module, struct spirv_inst *before, uint32_t pointer)
+{
+    const uint32_t type = spirv_pointee(module, spirv_def(module, pointer)->type);
+    const uint32_t opcode = spirv_def(module, type)->opcode;
+    if (opcode != SpvOpTypeStruct && opcode != SpvOpTypeArray) {
+        const uint32_t null = spirv_intern(module, SpvOpConstantNull, type, SPIRV_NO_WORDS);
+        spirv_insert(module, before, SpvOpStore, 0, SPIRV_WORDS(pointer, null));
+        return;
+    }
+    for (uint32_t i = 0; i < spirv_part_count(module, type); i++) {
+        const uint32_t index = spirv_uint_constant(module, i);
+        const uint32_t part =
+            spirv_pointer_type(module, SpvStorageClassOutput, spirv_part_type(module, type, i));
+        zero(module, before,
+             spirv_insert(module, before, SpvOpAccessChain, part, SPIRV_WORDS(pointer, index))->id);
+    }
+}
 
 static void poison_outputs(struct spirv_module *module, void *context)
 {
@@ -22,11 +41,8 @@ static void poison_outputs(struct spirv_module *module, void *context)
             continue;
         for (size_t i = 2 + spirv_string_words(spirv_string(entry, 2)); i < entry->count; i++) {
             const struct spirv_inst *variable = spirv_def(module, entry->operands[i]);
-            if (variable->operands[0] != SpvStorageClassOutput)
-                continue;
-            const uint32_t zero = spirv_intern(
-                module, SpvOpConstantNull, spirv_pointee(module, variable->type), SPIRV_NO_WORDS);
-            spirv_insert(module, inst->next, SpvOpStore, 0, SPIRV_WORDS(variable->id, zero));
+            if (variable->operands[0] == SpvStorageClassOutput)
+                zero(module, inst->next, variable->id);
         }
     }
     const uint32_t *poisoned = spirv_write(module, &count);

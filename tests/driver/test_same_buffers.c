@@ -1,7 +1,7 @@
 /* compact-temps, strip-debug and optimize leave what a compute shader writes as it was. */
 #include "tests/driver/generate.h"
-#include "tests/driver/tools.h"
 #include "tests/passes/support.h"
+#include "tests/support/tools.h"
 
 static const uint32_t selections[] = {SHC_PASS_COMPACT_TEMPS, SHC_PASS_STRIP_DEBUG,
                                       SHC_PASS_OPTIMIZE, SHC_PASS_ALL};
@@ -38,6 +38,19 @@ START_TEST(the_disjoint_case_gives_its_stated_result)
 }
 END_TEST
 
+/* Only an otherwise unused constant states the width. */
+START_TEST(the_workgroup_size_survives)
+{
+    struct buffer module = load_case("spec_sizes.comp");
+    struct buffer result =
+        run_plan(&(struct pass_plan){.passes = selections[_i] & ~(uint32_t)SHC_PASS_SPECIALIZE},
+                 buffer_span(&module), NULL);
+    ck_assert_uint_eq(count_text(buffer_span(&result), "BuiltIn WorkgroupSize"), 1);
+    buffer_free(&module);
+    buffer_free(&result);
+}
+END_TEST
+
 /* Each would go wrong if one rule of liveness were missing. */
 static const char *const traps[] = {
     /* Read at the top of a loop, written at its bottom, and not before it. */
@@ -49,7 +62,8 @@ static const char *const traps[] = {
     /* A write at a run-time index overwrites nothing for sure. */
     "void main() { uint a[2] = uint[](v[0], v[1]); for (uint i = 0; i < 3; i++) {\n"
     "  a[v[i] & 1] = i; v[i + 4] = a[0] + a[1] * 16;\n"
-    "  uint b[2] = uint[](v[i], 99); v[i + 8] = b[i & 1]; } }",
+    "  uint b[2] = uint[](v[i], 99); v[i + 8] = b[i & 1]; }\n"
+    "  uint c[2] = uint[](v[4], v[5]); v[12] = c[v[0] & 1]; }",
     /* A Private variable carries its value from one call to the next. */
     "uint kept, first, second;\n"
     "void f(uint i) { first = v[i]; v[i] = first * first; if (i > 0) v[i + 4] = kept;\n"
@@ -62,28 +76,74 @@ static const char *const traps[] = {
     "struct S { mat2 m; uint n; };\n"
     "void main() { S a; a.n = v[0]; S b = S(mat2(v[1]), v[2]); v[3] = b.n + uint(b.m[1].y);\n"
     "  a.m[1] = vec2(v[4]); v[5] = a.n + uint(a.m[1].x); S c = S(mat2(1), v[6]); v[7] = c.n; }",
+    /* The image read is printed after the argument of the call has been stored. */
+    "layout(binding = 1, r32ui) readonly uniform uimage2D image;\n"
+    "uint f(ivec2 p) { return p.x * 16; }\n"
+    "void main() { for (int i = 0; i < 4; i++) { ivec2 at = ivec2(i, 1);\n"
+    "  v[i] = imageLoad(image, at).x + f(ivec2(5, i)); } ivec2 z = ivec2(v[0]); v[9] = z.y; }",
     /* The out-parameters of modf and frexp, and booleans. */
     "void main() { vec2 whole; vec2 part = modf(vec2(v[0], v[1]) / 4, whole); int power;\n"
     "  float rest = frexp(float(v[2] + 1), power); bool p = v[3] > 7, q = v[4] > 7;\n"
     "  v[5] = uint(whole.y + part.x * 64 + rest * 1024) + power; v[6] = uint(p) * 2 + uint(q); }",
 };
 
-START_TEST(traps_are_avoided)
+static struct buffer compile(const char *code)
 {
     struct buffer text = {0};
     buffer_printf(&text, "#version 450\nlayout(binding = 0, std430) buffer B { uint v[]; };\n%s",
-                  traps[_i]);
-    struct buffer module = tool_compile("comp", (const char *)text.data);
-    ck_assert(compare(SHC_PASS_COMPACT_TEMPS, buffer_span(&module), (uint64_t)_i));
+                  code);
+    const struct buffer module = tool_compile("comp", (const char *)text.data);
     buffer_free(&text);
+    return module;
+}
+
+static struct buffer through_glsl(const struct buffer *module, const char *options)
+{
+    struct buffer glsl = tool_convert(buffer_span(module), options);
+    const struct buffer again = tool_compile("comp", (const char *)glsl.data);
+    buffer_free(&glsl);
+    return again;
+}
+
+/* SPIRV-Cross moves loads to where they are used, so the text is checked too. Frees the module. */
+static void assert_compacts_safely(struct buffer module, uint64_t seed)
+{
+    struct buffer compacted = run_changing(SHC_PASS_COMPACT_TEMPS, buffer_span(&module));
+    struct buffer again = through_glsl(&compacted, "--vulkan-semantics");
+    ck_assert(assert_same_buffers(buffer_span(&module), buffer_span(&compacted), NULL, 0, seed));
+    ck_assert(assert_same_buffers(buffer_span(&module), buffer_span(&again), NULL, 0, seed));
     buffer_free(&module);
+    buffer_free(&compacted);
+    buffer_free(&again);
+}
+
+START_TEST(traps_are_avoided)
+{
+    assert_compacts_safely(compile(traps[_i]), (uint64_t)_i);
+}
+END_TEST
+
+START_TEST(variables_that_the_converter_zeroes_stay_zero)
+{
+    struct buffer module =
+        compile("void main() { uint a = v[4] + 5; v[0] = a; uint b; if (v[5] > 0) b = 7;\n"
+                "  v[1] = b + 1; uint c; c += 2; v[2] = c; uint d = v[4] + 3; v[3] = d; }");
+    struct buffer result =
+        run_plan(&(struct pass_plan){.passes = selections[_i], .zeroes_variables = true},
+                 buffer_span(&module), NULL);
+    struct buffer again =
+        through_glsl(&result, "--vulkan-semantics --force-zero-initialized-variables");
+    assert_writes(buffer_span(&again), (const uint32_t[]){5, 1, 2, 3}, 4);
+    buffer_free(&module);
+    buffer_free(&result);
+    buffer_free(&again);
 }
 END_TEST
 
 START_TEST(generated_programs_agree)
 {
     const uint64_t rounds =
-        (selections[_i] == SHC_PASS_COMPACT_TEMPS ? 12 : 2) * (is_long_run() ? 25 : 1);
+        (selections[_i] == SHC_PASS_COMPACT_TEMPS ? 12U : 2U) * (is_long_run() ? 25U : 1U);
     for (uint64_t seed = 0; seed < rounds; seed++) {
         struct buffer text = generate_program(seed, 24);
         struct buffer module = tool_compile("comp", (const char *)text.data);
@@ -94,21 +154,15 @@ START_TEST(generated_programs_agree)
 }
 END_TEST
 
-/* SPIRV-Cross moves loads to where they are used, so it must see that storage is now shared. */
 START_TEST(compacted_programs_agree_after_conversion)
 {
     for (uint64_t seed = 1000; seed < (is_long_run() ? 1100U : 1004U); seed++) {
         struct buffer text = generate_program(seed, 24);
         struct buffer module = tool_compile("comp", (const char *)text.data);
-        struct buffer compacted = run_changing(SHC_PASS_COMPACT_TEMPS, buffer_span(&module));
-        struct buffer glsl = tool_convert(buffer_span(&compacted), "--vulkan-semantics");
-        struct buffer again = tool_compile("comp", (const char *)glsl.data);
-        ck_assert(assert_same_buffers(buffer_span(&module), buffer_span(&again), NULL, 0, seed));
-        buffer_free(&text);
+        /* SPIRV-Cross refuses a switch on an expression of specialization constants. */
+        assert_compacts_safely(run_changing(SHC_PASS_SPECIALIZE, buffer_span(&module)), seed);
         buffer_free(&module);
-        buffer_free(&compacted);
-        buffer_free(&glsl);
-        buffer_free(&again);
+        buffer_free(&text);
     }
 }
 END_TEST
@@ -118,8 +172,11 @@ static size_t compared;
 
 static void compare_module(const char *path, struct span module)
 {
-    (void)path;
-    compared += vulkan_can_bind(module) && compare(selection, module, 1);
+    fprintf(stderr, "DBG %s\n", path);
+    /* Lavapipe takes seconds to compile gamescope's compositor. */
+    const bool composes = strstr(path, "/gamescope/");
+    compared += (is_long_run() || !composes) && vulkan_can_compare(module) &&
+                compare(selection, module, composes ? SEED_OF_FLOATS : 1);
 }
 
 START_TEST(corpus_compute_shaders_agree)
@@ -127,6 +184,8 @@ START_TEST(corpus_compute_shaders_agree)
     selection = selections[_i];
     if (visit_corpus("*.comp.spv", 5, compare_module))
         ck_assert_uint_gt(compared, 0);
+    printf("passes %#x: %zu changed modules wrote the same buffers\n", selection, compared);
+    fflush(stdout);
 }
 END_TEST
 
@@ -134,9 +193,13 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("passes keep compute results");
     TCase *group = suite_add_group(suite, "buffers");
+    tcase_set_timeout(group, 1800);
     tcase_add_loop_test(group, the_disjoint_case_gives_its_stated_result, 0,
                         ARRAY_SIZE(selections));
+    tcase_add_loop_test(group, the_workgroup_size_survives, 0, ARRAY_SIZE(selections));
     tcase_add_loop_test(group, traps_are_avoided, 0, ARRAY_SIZE(traps));
+    tcase_add_loop_test(group, variables_that_the_converter_zeroes_stay_zero, 0,
+                        ARRAY_SIZE(selections));
     tcase_add_loop_test(group, generated_programs_agree, 0, ARRAY_SIZE(selections));
     tcase_add_test(group, compacted_programs_agree_after_conversion);
     tcase_add_loop_test(group, corpus_compute_shaders_agree, 0, ARRAY_SIZE(selections));

@@ -1,7 +1,7 @@
 /* How many variables are left. tests/driver checks the values. */
 #include "converters/spirv/grammar.h"
-#include "tests/driver/tools.h"
 #include "tests/passes/support.h"
+#include "tests/support/tools.h"
 
 static const struct {
     size_t functions, privates;

@@ -1,7 +1,7 @@
 /* Which outputs get a shadow, and what it looks like. tests/driver checks the values. */
 #include "converters/spirv/grammar.h"
-#include "tests/driver/tools.h"
 #include "tests/passes/support.h"
+#include "tests/support/tools.h"
 
 #include <stdlib.h>
 

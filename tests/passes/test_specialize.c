@@ -205,6 +205,20 @@ START_TEST(folds_what_is_certain_and_no_more)
 }
 END_TEST
 
+START_TEST(integer_bits_do_not_become_a_denormal_literal)
+{
+    struct buffer before = tool_compile(
+        "comp",
+        "#version 450\nlayout(constant_id = 0) const uint A = 3;\n"
+        "layout(binding = 0) buffer B { float f; }; void main() { f = uintBitsToFloat(A); }");
+    const struct pass_plan plan = plan_for(_i ? SHC_TARGET_ESSL : SHC_TARGET_SPIRV, NULL, 0);
+    struct buffer after = run_plan(&plan, buffer_span(&before), NULL);
+    ck_assert_int_eq(mentions(&after, "OpBitcast"), _i);
+    buffer_free(&before);
+    buffer_free(&after);
+}
+END_TEST
+
 START_TEST(nothing_to_fold_is_no_change)
 {
     struct buffer before = load_case("struct_shared_type.frag");
@@ -300,11 +314,13 @@ static void run_corpus_module(const char *path, struct span module)
 {
     /* Gamescope's compositor takes a layer count, a mask of YCbCr layers, and float parameters. */
     const bool composes = strstr(path, "/gamescope/");
+    if (composes && !is_long_run()) /* lavapipe takes seconds to compile it */
+        return;
     const shc_spec_value values[] = {BITS(0, 3), BITS(1, 2)};
     const struct pass_plan plan = plan_for(SHC_TARGET_SPIRV, values, composes ? 2 : 0);
     uint32_t changed;
     struct buffer after = run_plan(&plan, module, &changed);
-    if (changed && vulkan_can_bind(module))
+    if (changed && vulkan_can_compare(module))
         executed += assert_same_buffers(module, buffer_span(&after), values, plan.spec_value_count,
                                         composes ? SEED_OF_FLOATS : 1);
     buffer_free(&after);
@@ -326,6 +342,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(group, a_member_after_a_resized_array_keeps_its_offset, 0, 3);
     tcase_add_test(group, values_are_converted_to_the_constants_type);
     tcase_add_loop_test(group, folds_what_is_certain_and_no_more, 0, ARRAY_SIZE(snippets));
+    tcase_add_loop_test(group, integer_bits_do_not_become_a_denormal_literal, 0, 2);
     tcase_add_test(group, nothing_to_fold_is_no_change);
     tcase_add_test(group, debug_info_and_unknown_instructions_survive);
     tcase_add_loop_test(group, constructs_that_must_stay_lose_only_their_dead_side, 0, 2);

@@ -3,6 +3,8 @@
 #include "converters/spirv/tools.h"
 #include "tests/passes/support.h"
 
+/* In C the header defines this constant, which the code under test already does. */
+#define kDefaultMaxIdBound unused_max_id_bound
 #include <spirv-tools/libspirv.h>
 
 static struct buffer sample(void)

@@ -1,8 +1,8 @@
 /* What holds for all passes, and the two that are thin. */
 #include "converters/spirv/grammar.h"
 #include "converters/spirv/tools.h"
-#include "tests/driver/tools.h"
 #include "tests/passes/support.h"
+#include "tests/support/tools.h"
 
 #include <stdlib.h>
 
