@@ -26,3 +26,16 @@ try {
 } catch (const std::exception &) {
     return nullptr;
 }
+
+char *direct_glsl(const shc_request *request)
+try {
+    spirv_cross::CompilerGLSL compiler(static_cast<const uint32_t *>(request->code),
+                                       request->size / 4);
+    auto options = compiler.get_common_options();
+    options.version = 450;
+    options.es = false;
+    compiler.set_common_options(options);
+    return strdup(compiler.compile().c_str());
+} catch (const std::exception &) {
+    return nullptr;
+}

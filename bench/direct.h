@@ -10,6 +10,8 @@ extern "C" {
 
 /* Converts to MSL 2.3 with the request's bindings. Returns text from malloc, or NULL. */
 char *direct_msl(const shc_request *request);
+/* The same for GLSL 4.50. */
+char *direct_glsl(const shc_request *request);
 
 #ifdef __cplusplus
 }

@@ -1,8 +1,3 @@
-
-noinst_PROGRAMS += bench/passes
-bench_passes_SOURCES = bench/passes.c tests/passes/cross.c
-bench_passes_LDADD = $(PASSES_LIBS) libcommon.la -lspirv-cross-c-shared
-
 EXTRA_PROGRAMS += bench/bench
 bench_bench_SOURCES = \
 	bench/direct.cpp bench/direct.h \
@@ -11,11 +6,13 @@ bench_bench_SOURCES = \
 	bench/main.c \
 	bench/measure.c bench/measure.h \
 	bench/misses.c \
+	bench/passes.c \
 	bench/peers.c bench/peers.h \
 	bench/processes.c \
 	bench/rig.c bench/rig.h \
 	bench/starts.c \
 	bench/suites.h \
 	bench/workload.c bench/workload.h
-bench_bench_LDADD = libclient.la -lspirv-cross-msl -lspirv-cross-glsl -lspirv-cross-core \
+bench_bench_LDADD = $(PASSES_LIBS) \
+	libclient.la -lspirv-cross-msl -lspirv-cross-glsl -lspirv-cross-core \
 	$(JANSSON_LIBS) $(SQLITE_LIBS) $(ZSTD_LIBS) -lhiredis -llmdb -lm

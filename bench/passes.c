@@ -1,134 +1,136 @@
-/* What the passes cost, as ratios of CPU time within one run.
- *
- *     passes CORPUS [STRIDE]      takes every STRIDEth module
- */
+/* What the structure check and the passes cost, beside a conversion and SPIRV-Tools' optimizer. */
 #include "converters/passes/passes.h"
+#include "bench/direct.h"
+#include "bench/suites.h"
 #include "converters/passes/optimizer.h"
-#include "converters/spirv/grammar.h"
 #include "converters/spirv/structure.h"
 #include "converters/spirv/tools.h"
-#include "tests/passes/cross.h"
 
-#include <err.h>
 #include <glob.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 enum {
     FIRST_FOUR = SHC_PASS_SPECIALIZE | SHC_PASS_INHERIT_QUALIFIERS |
                  SHC_PASS_RETAIN_GEOMETRY_OUTPUTS | SHC_PASS_COMPACT_TEMPS,
-    DEFAULTS = SHC_PASS_INHERIT_QUALIFIERS | SHC_PASS_RETAIN_GEOMETRY_OUTPUTS,
-    GROWTH_REPEATS = 8
+    /* Beyond this the optimizer takes minutes. */
+    MOST_TO_OPTIMIZE = 128 * KIB,
+    GROWTH_ROUNDS = 9
 };
 
-/* Microseconds, summed over modules. */
-struct totals {
-    size_t modules;
-    double convert, structure, first_four, optimize;
-    double idle_convert, idle;
-};
+#define IDLE_TARGET 0.02
+#define OPTIMIZER_TARGET 0.1
+#define GROWTH_TARGET 2
 
-static double now(void)
+static double time_passes(uint32_t passes, shc_target target, struct span module, bool *changed)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec * 1e6 + (double)time.tv_nsec / 1e3;
-}
-
-static const uint32_t *words_of(struct span module)
-{
-    return (const uint32_t *)module.data;
-}
-
-static double time_passes(uint32_t passes, struct span module, int repeats, uint32_t *changed)
-{
-    const struct pass_plan plan = {.passes = passes, .target = SHC_TARGET_GLSL};
+    const struct pass_plan plan = {.passes = passes, .target = target};
     struct pass_output output;
     struct error error;
-    const double start = now();
-    for (int i = 0; i < repeats; i++) {
-        if (!passes_run(&plan, words_of(module), module.size / 4, &output, &error))
-            errx(EXIT_FAILURE, "%s", error.message);
-        free(output.words);
-        *changed = output.changed;
-    }
-    return (now() - start) / repeats;
+    const double start = now_us();
+    if (!passes_run(&plan, (const uint32_t *)module.data, module.size / 4, &output, &error))
+        errx(EXIT_FAILURE, "%s", error.message);
+    free(output.words);
+    *changed = output.changed;
+    return now_us() - start;
 }
 
-static void measure(struct span module, struct totals *totals)
+static double time_structure(struct span module)
 {
     struct error error;
     bool has_unknown;
-    double start = now();
-    if (!cross_converts(module, SHC_TARGET_GLSL, &error))
-        return;
-    const double convert = now() - start;
-    totals->modules++;
-    totals->convert += convert;
+    const double start = now_us();
+    REQUIRE(spirv_check_structure((const uint32_t *)module.data, module.size / 4, &has_unknown,
+                                  &error));
+    return now_us() - start;
+}
 
-    start = now();
-    if (!spirv_check_structure(words_of(module), module.size / 4, &has_unknown, &error))
-        errx(EXIT_FAILURE, "%s", error.message);
-    totals->structure += now() - start;
-
-    uint32_t changed;
-    const double defaults = time_passes(DEFAULTS, module, 1, &changed);
-    if (!changed) {
-        totals->idle += defaults;
-        totals->idle_convert += convert;
-    }
-    totals->first_four += time_passes(FIRST_FOUR, module, 1, &changed);
-
-    start = now();
-    const struct optimized optimized = optimizer_run(words_of(module), module.size / 4);
-    totals->optimize += now() - start;
-    if (!optimized.words)
-        errx(EXIT_FAILURE, "%s", optimized.problem);
+static double time_optimizer(struct span module)
+{
+    const double start = now_us();
+    const struct optimized optimized =
+        optimizer_run((const uint32_t *)module.data, module.size / 4);
+    REQUIRE(optimized.words);
     free(optimized.words);
+    return now_us() - start;
 }
 
-/* The result lasts until the next call. */
-static struct span read_module(const char *path)
+static double take_median(struct samples *samples)
 {
-    static uint32_t words[MIB];
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        err(EXIT_FAILURE, "%s", path);
-    const size_t size = fread(words, 1, sizeof words, file);
-    if (!feof(file))
-        errx(EXIT_FAILURE, "%s: unreadable, or over %zu bytes", path, sizeof words);
-    fclose(file);
-    return span_of(words, size);
+    const double median = samples_median(samples);
+    samples_free(samples);
+    return median;
 }
 
-/* Returns the size of the largest module. */
-static size_t measure_files(const char *corpus, const char *pattern, size_t stride)
+static void measure_against_conversion(const struct workload *workload)
 {
-    char paths[PATH_MAX];
-    snprintf(paths, sizeof paths, "%s/%s", corpus, pattern);
+    struct samples direct = {0}, structure = {0}, idle = {0}, all = {0};
+    for (size_t i = 0; i < workload->count; i++) {
+        const shc_request *request = &workload->shaders[i].request;
+        const struct span module = span_of(request->code, request->size);
+        bool changed;
+        samples_add(&structure, time_structure(module));
+        samples_add(&idle,
+                    time_passes(SHC_PASS_INHERIT_QUALIFIERS, SHC_TARGET_MSL, module, &changed));
+        REQUIRE(!changed);
+        samples_add(&all, time_passes(FIRST_FOUR, SHC_TARGET_MSL, module, &changed));
+        const double start = now_us();
+        free(direct_msl(request));
+        samples_add(&direct, now_us() - start);
+    }
+    const char *peer = "SPIRV-Cross to MSL";
+    const double conversion = take_median(&direct);
+    report((struct comparison){"Structure check", take_median(&structure), peer, conversion, 0,
+                               UNIT_US});
+    report((struct comparison){"Default passes with nothing to do", take_median(&idle), peer,
+                               conversion, IDLE_TARGET, UNIT_US});
+    report((struct comparison){"The first four passes", take_median(&all), peer, conversion, 0,
+                               UNIT_US});
+}
+
+static void measure_against_optimizer(const struct workload *workload)
+{
+    double ours = 0, peer = 0;
+    for (size_t i = 0; i < workload->count; i++) {
+        const shc_request *request = &workload->shaders[i].request;
+        const struct span module = span_of(request->code, request->size);
+        bool changed;
+        if (module.size > MOST_TO_OPTIMIZE)
+            continue;
+        ours += time_passes(FIRST_FOUR, SHC_TARGET_MSL, module, &changed);
+        peer += time_optimizer(module);
+    }
+    if (peer > 0)
+        report((struct comparison){"The first four passes, all modules", ours,
+                                   "`spirv-opt -O` in process", peer, OPTIMIZER_TARGET, UNIT_US});
+}
+
+/* Metal has no geometry stage, so the workload itself leaves these out. */
+static void measure_geometry(const struct workload *workload)
+{
     glob_t found;
-    if (glob(paths, 0, NULL, &found))
-        errx(EXIT_FAILURE, "nothing matches %s", paths);
-    struct totals sum = {0};
-    size_t largest = 0;
+    if (glob(text("%s/*/*.geom.spv", workload->folder), 0, NULL, &found) != 0)
+        return;
+    struct samples direct = {0}, idle = {0};
     for (size_t i = 0; i < found.gl_pathc; i++) {
-        const struct span module = read_module(found.gl_pathv[i]);
-        largest = MAX(largest, module.size);
-        if (i % stride == 0)
-            measure(module, &sum);
+        struct buffer module = load_file(found.gl_pathv[i]);
+        bool changed;
+        const double ours =
+            time_passes(SHC_PASS_INHERIT_QUALIFIERS | SHC_PASS_RETAIN_GEOMETRY_OUTPUTS,
+                        SHC_TARGET_GLSL, buffer_span(&module), &changed);
+        const double start = now_us();
+        char *converted = direct_glsl(&(shc_request){.code = module.data, .size = module.size});
+        if (converted && !changed) {
+            samples_add(&direct, now_us() - start);
+            samples_add(&idle, ours);
+        }
+        free(converted);
+        buffer_free(&module);
     }
     globfree(&found);
-    const double count = (double)sum.modules;
-    printf("%-18s %7zu %10.0f %9.2f%% %7.2f%% %10.1f %8.0f %7.1fx\n", pattern, sum.modules,
-           sum.convert / count, 100 * sum.structure / sum.convert,
-           100 * sum.idle / sum.idle_convert, sum.first_four / count, sum.optimize / count,
-           sum.optimize / sum.first_four);
-    return largest;
+    if (idle.values.size)
+        report((struct comparison){"Default passes with nothing to do, geometry shaders",
+                                   take_median(&idle), "SPIRV-Cross to GLSL", take_median(&direct),
+                                   IDLE_TARGET, UNIT_US});
 }
 
 static const char prologue[] =
@@ -183,42 +185,42 @@ static struct buffer make_module(size_t steps, bool in_one_loop)
     return module;
 }
 
-static void measure_growth(size_t largest, bool in_one_loop)
+static void measure_growth(size_t size, bool in_one_loop)
 {
     struct buffer sample = make_module(100, in_one_loop);
-    const size_t steps = largest * 100 / sample.size + 1;
-    buffer_free(&sample);
-    double times[2], sizes[2];
-    for (size_t i = 0; i < 2; i++) {
-        struct buffer module = make_module(i ? 10 * steps + steps / 4 : steps, in_one_loop);
-        uint32_t changed;
-        times[i] = time_passes(FIRST_FOUR, buffer_span(&module), GROWTH_REPEATS, &changed);
-        sizes[i] = (double)module.size;
-        buffer_free(&module);
+    const size_t steps = size * 100 / sample.size + 1;
+    struct buffer small = make_module(steps, in_one_loop);
+    struct buffer large = make_module(10 * steps + steps / 4, in_one_loop);
+    struct samples small_times = {0}, large_times = {0};
+    for (size_t i = 0; i < GROWTH_ROUNDS; i++) {
+        bool changed;
+        samples_add(&small_times,
+                    time_passes(FIRST_FOUR, SHC_TARGET_GLSL, buffer_span(&small), &changed));
+        samples_add(&large_times,
+                    time_passes(FIRST_FOUR, SHC_TARGET_GLSL, buffer_span(&large), &changed));
     }
-    printf("%-24s %4.0f KB in %5.0f us, %5.0f KB in %6.0f us: %.2fx the time per byte\n",
-           in_one_loop ? "loops within one loop" : "loops in a row", sizes[0] / 1e3, times[0],
-           sizes[1] / 1e3, times[1], times[1] / sizes[1] / (times[0] / sizes[0]));
+    const double scale = (double)large.size / (double)small.size;
+    report((struct comparison){text("The first four passes, %zu KB of loops %s", large.size / 1000,
+                                    in_one_loop ? "within one loop" : "in a row"),
+                               take_median(&large_times),
+                               text("%zu KB, scaled linearly", small.size / 1000),
+                               take_median(&small_times) * scale, GROWTH_TARGET, UNIT_US});
+    buffer_free(&sample);
+    buffer_free(&small);
+    buffer_free(&large);
 }
 
-int main(int argc, char **argv)
+void bench_passes(const struct workload *workload)
 {
-    const size_t stride = argc == 3 ? strtoul(argv[2], NULL, 10) : 1;
-    if (argc < 2 || argc > 3 || !stride)
-        errx(2, "usage: passes CORPUS [STRIDE]");
-#ifdef __GLIBC__
-    /* By default small jobs reuse freed pages and large ones fault in new ones. Treat all alike. */
-    mallopt(M_TRIM_THRESHOLD, INT_MAX);
-    mallopt(M_MMAP_MAX, 0);
-#endif
-    puts("Means in us; the structure check and idle default passes as shares of a GLSL conversion");
-    printf("%-18s %7s %10s %10s %8s %10s %8s %8s\n", "", "modules", "convert", "structure", "idle",
-           "passes 1-4", "-O", "-O / 1-4");
-    const size_t largest = measure_files(argv[1], "*/*/*.spv", stride);
-    measure_files(argv[1], "*/*/*.geom.spv", stride);
-    puts("\nPasses 1-4 on one function as large as the largest module, and on one ten times as "
-         "large");
+    report_heading("Passes: %s", workload->name);
+    measure_against_conversion(workload);
+    measure_against_optimizer(workload);
+    measure_geometry(workload);
+    if (!workload->is_main)
+        return;
+    size_t largest = 0;
+    for (size_t i = 0; i < workload->count; i++)
+        largest = MAX(largest, workload->shaders[i].request.size);
     measure_growth(largest, false);
     measure_growth(largest, true);
-    return EXIT_SUCCESS;
 }

@@ -162,12 +162,15 @@ END_TEST
 START_TEST(the_glsl_is_right_on_opengl)
 {
     struct buffer source = load_case(cases[_i].file);
+    char fragment[256];
+    snprintf(fragment, sizeof fragment,
+             "#version 450\nlayout(location = 0) %s;\nlayout(location = 0) out vec4 colour;\n"
+             "void main() { colour = tint; }",
+             strstr(cases[_i].file, "block") ? "in Block { flat vec4 tint; }"
+                                             : "flat in vec4 tint");
     struct buffer modules[] = {tool_compile("vert", vertex_source),
                                run_changing(SHC_PASS_RETAIN_GEOMETRY_OUTPUTS, buffer_span(&source)),
-                               tool_compile("frag", "#version 450\n"
-                                                    "layout(location = 0) flat in vec4 tint;\n"
-                                                    "layout(location = 0) out vec4 colour;\n"
-                                                    "void main() { colour = tint; }")};
+                               tool_compile("frag", fragment)};
     poison(&modules[1]);
     struct buffer texts[ARRAY_SIZE(modules)];
     for (size_t i = 0; i < ARRAY_SIZE(modules); i++)
@@ -279,7 +282,7 @@ START_TEST(generated_programs_draw_the_same)
                   "  + 256 * vec4(block.m, block.pair.a) + 4096 * vec4(items[0].g, items[1].g)\n"
                   "  + 65536 * vec4(items[0].f, items[1].f, 0, 0); }",
         true);
-    const uint64_t rounds = is_long_run() ? 300 : 12;
+    const uint64_t rounds = tests_are_long() ? 300 : 12;
     uint64_t cured = 0;
     for (uint64_t seed = 0; seed < rounds; seed++) {
         const struct buffer module = generate_geometry(seed);

@@ -314,7 +314,7 @@ static void run_corpus_module(const char *path, struct span module)
 {
     /* Gamescope's compositor takes a layer count, a mask of YCbCr layers, and float parameters. */
     const bool composes = strstr(path, "/gamescope/");
-    if (composes && !is_long_run()) /* lavapipe takes seconds to compile it */
+    if (composes && !tests_are_long()) /* lavapipe takes seconds to compile it */
         return;
     const shc_spec_value values[] = {BITS(0, 3), BITS(1, 2)};
     const struct pass_plan plan = plan_for(SHC_TARGET_SPIRV, values, composes ? 2 : 0);

@@ -238,7 +238,7 @@ START_TEST(damaged_modules_give_a_result_or_a_message)
     uint32_t *words = malloc(module.size);
     ck_assert_ptr_nonnull(words);
     size_t rewritten = 0;
-    for (uint64_t round = 0; round < (is_long_run() ? 400000U : 8000U); round++) {
+    for (uint64_t round = 0; round < (tests_are_long() ? 400000U : 8000U); round++) {
         uint64_t seed = round * 0x9e3779b97f4a7c15U;
         damage(memcpy(words, module.data, module.size), module.size / 4, &seed);
         const struct pass_plan plan = {.passes = OUR_OWN & (1 + random_below(&seed, OUR_OWN)),
