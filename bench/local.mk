@@ -9,6 +9,7 @@ bench_bench_SOURCES = \
 	bench/passes.c \
 	bench/peers.c bench/peers.h \
 	bench/processes.c \
+	bench/remote.c \
 	bench/rig.c bench/rig.h \
 	bench/starts.c \
 	bench/suites.h \

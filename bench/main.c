@@ -18,6 +18,7 @@ static const struct {
     {"hits", bench_hits, MAIN_INPUTS | OTHER_INPUTS},
     {"misses", bench_misses, MAIN_INPUTS | OTHER_INPUTS},
     {"passes", bench_passes, MAIN_INPUTS | OTHER_INPUTS},
+    {"remote", bench_remote, MAIN_INPUTS | OTHER_INPUTS},
     {"starts", bench_starts, MAIN_INPUTS},
     {"processes", bench_processes, MAIN_INPUTS | OTHER_INPUTS},
     {"spirv-cross", bench_drop_in, MAIN_INPUTS | OTHER_INPUTS},

@@ -1,0 +1,9 @@
+REMOTE_TESTS = tests/remote/test_formats tests/remote/test_outages tests/remote/test_sharing
+check_PROGRAMS += $(REMOTE_TESTS)
+TESTS += $(REMOTE_TESTS)
+REDIS_FIXTURE = tests/remote/redis.c tests/remote/redis.h
+tests_remote_test_formats_LDADD = $(DAEMON_LIBS) $(TEST_LIBS)
+tests_remote_test_outages_SOURCES = tests/remote/test_outages.c $(REDIS_FIXTURE)
+tests_remote_test_outages_LDADD = $(CACHE_TEST_LIBS) $(HIREDIS_LIBS)
+tests_remote_test_sharing_SOURCES = tests/remote/test_sharing.c $(REDIS_FIXTURE)
+tests_remote_test_sharing_LDADD = $(CACHE_TEST_LIBS) $(HIREDIS_LIBS)
