@@ -6,3 +6,5 @@ shadercache_spirv_cross_SOURCES = \
 	cli/spirv-cross/real.c cli/spirv-cross/real.h \
 	cli/spirv-cross/request.c
 shadercache_spirv_cross_LDADD = libclient.la
+shadercache_spirv_cross_LDFLAGS = $(QUICK_START_LDFLAGS)
+dist_man_MANS += man/shadercache-spirv-cross.1
