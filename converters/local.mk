@@ -8,5 +8,6 @@ libconvert_a_SOURCES = \
 	converters/backends/reflect.cpp \
 	converters/convert.c converters/convert.h
 
-# What a program that converts links.
-CONVERT_LIBS = libconvert.a $(FRONTEND_LIBS) $(PASSES_LIBS) libcommon.la $(SPIRV_CROSS_LIBS) -lstdc++ -lm
+CONVERT_ARCHIVES = libconvert.a $(FRONTEND_LIBS) $(PASSES_ARCHIVES) libcommon.la $(SPIRV_CROSS_LIBS)
+# What a C program that converts links.
+CONVERT_LIBS = $(CONVERT_ARCHIVES) -lstdc++ -lm

@@ -48,8 +48,9 @@ void find_macros(const cross::Compiler &compiler, Output &output)
         shc_macro macro{};
         macro.spec_id = constant.constant_id;
         macro.is_float = cross::type_is_floating_point(type);
-        macro.is_signed = macro.is_float || (cross::type_is_integral(type) &&
-                                             type.basetype == cross::to_signed_basetype(type.width));
+        macro.is_signed =
+            macro.is_float || (cross::type_is_integral(type) &&
+                               type.basetype == cross::to_signed_basetype(type.width));
         snprintf(macro.name, sizeof macro.name, "%s%u", prefix.c_str(), constant.constant_id);
         output.macros.push_back(macro);
     }
@@ -58,8 +59,11 @@ void find_macros(const cross::Compiler &compiler, Output &output)
 void translate(const backend_job &job, Output &output)
 {
     cross::Parser parser(job.words, job.count);
-    parser.parse();
     cross::ParsedIR &ir = parser.get_parsed_ir();
+    /* A bucket for each id speeds up the library's commonest lookup. It never walks this table, so
+     * the order cannot reach the text. */
+    ir.meta.reserve(std::min<size_t>(job.words[3], job.count) * 5 / 4);
+    parser.parse();
     const shc_request &request = *job.request;
     if (request.target == SHC_TARGET_MSL)
         write_msl(std::move(ir), request, output);

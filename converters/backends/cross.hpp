@@ -11,6 +11,7 @@ extern "C" {
 #include "common/request/result.h"
 #include "common/request/summary.h"
 #include "converters/backends/backend.h"
+#include "converters/worker/job_heap.h"
 }
 
 namespace backends
@@ -59,6 +60,21 @@ struct Output {
     }
 };
 
+/* Tearing a compiler down takes a twentieth of a conversion, and a worker's heap goes whole. */
+template <class Compiler> struct Disposable {
+    union {
+        Compiler compiler;
+    };
+    explicit Disposable(cross::ParsedIR &&ir) : compiler(std::move(ir))
+    {
+    }
+    ~Disposable()
+    {
+        if (!job_heap_goes_whole())
+            compiler.~Compiler();
+    }
+};
+
 void write_msl(cross::ParsedIR &&ir, const shc_request &request, Output &output);
 void write_glsl(cross::ParsedIR &&ir, const shc_request &request, Output &output);
 void write_hlsl(cross::ParsedIR &&ir, const shc_request &request, Output &output);
@@ -70,7 +86,8 @@ cross::EntryPoint prepare(cross::CompilerGLSL &compiler, const shc_request &requ
  * by now, and combined samplers must not. */
 void apply_edits(cross::CompilerGLSL &compiler, const shc_request &request,
                  cross::EntryPoint &entry);
-/* Leaves the code and the facts that all text targets have or, before throwing, the partial code. */
+/* Leaves the code and the facts that all text targets have or, before throwing, the partial code.
+ */
 void compile(cross::CompilerGLSL &compiler, Output &output);
 [[noreturn]] void refuse_stage(const shc_request &request, const char *language);
 
@@ -109,11 +126,13 @@ template <class Member> void assign(Member &member, uint32_t value)
 /* Sets the members of one of SPIRV-Cross's option structs from the request. */
 template <Home home, class Options> void apply_options(Options &options, const shc_request &request)
 {
-#define APPLY(row_home, has, member)                      \
-    if constexpr (home == Home::row_home && (has) != 0)   \
-        assign(options.member, option.value);             \
-    else if constexpr (home == Home::row_home)            \
-        throw Refusal{SHC_ERROR_UNSUPPORTED, std::string("the option ") + option_names[option.id] + " needs a newer SPIRV-Cross than shadercache was built with"};
+#define APPLY(row_home, has, member)                                         \
+    if constexpr (home == Home::row_home && (has) != 0)                      \
+        assign(options.member, option.value);                                \
+    else if constexpr (home == Home::row_home)                               \
+        throw Refusal{SHC_ERROR_UNSUPPORTED,                                 \
+                      std::string("the option ") + option_names[option.id] + \
+                          " needs a newer SPIRV-Cross than shadercache was built with"};
 #define APPLY_OWN
 #define APPLY_COMMON(member) APPLY(COMMON, 1, member)
 #define APPLY_MSL(member) APPLY(MSL, 1, member)

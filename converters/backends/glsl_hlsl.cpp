@@ -111,7 +111,8 @@ std::string function_name(const cross::Compiler &compiler, const shc_request &re
 
 void write_glsl(cross::ParsedIR &&ir, const shc_request &request, Output &output)
 {
-    Glsl compiler(std::move(ir));
+    Disposable<Glsl> owner(std::move(ir));
+    Glsl &compiler = owner.compiler;
     cross::EntryPoint entry_point = prepare(compiler, request);
     compiler.choose_version(request);
     if (request.remap_count)
@@ -131,7 +132,8 @@ void write_glsl(cross::ParsedIR &&ir, const shc_request &request, Output &output
 
 void write_hlsl(cross::ParsedIR &&ir, const shc_request &request, Output &output)
 {
-    cross::CompilerHLSL compiler(std::move(ir));
+    Disposable<cross::CompilerHLSL> owner(std::move(ir));
+    cross::CompilerHLSL &compiler = owner.compiler;
     cross::EntryPoint entry_point = prepare(compiler, request);
     cross::CompilerHLSL::Options options;
     apply_options<Home::HLSL>(options, request);

@@ -248,7 +248,8 @@ void write_msl(cross::ParsedIR &&ir, const shc_request &request, Output &output)
     const shc_stage last = CROSS_HAS_MSL_emit_mesh_entry_point ? SHC_STAGE_MESH : SHC_STAGE_COMPUTE;
     if (request.stage == SHC_STAGE_GEOMETRY || request.stage > last)
         refuse_stage(request, "MSL");
-    Msl compiler(std::move(ir));
+    Disposable<Msl> owner(std::move(ir));
+    Msl &compiler = owner.compiler;
     cross::EntryPoint entry_point = prepare(compiler, request);
     compiler.configure(request);
     apply_edits(compiler, request, entry_point);

@@ -8,3 +8,8 @@ void job_heap_begin_tables(void)
 void job_heap_end_tables(void)
 {
 }
+
+bool job_heap_goes_whole(void)
+{
+    return false;
+}

@@ -21,5 +21,6 @@ libpasses_a_SOURCES = \
 	converters/passes/strip_debug.c \
 	converters/passes/temp_lives.c converters/passes/temp_lives.h
 
-# What a program that runs passes links, before libcommon.la.
-PASSES_LIBS = libpasses.a libspirv.a $(SPIRV_TOOLS_LIBS) -lstdc++ -lm
+PASSES_ARCHIVES = libpasses.a libspirv.a $(SPIRV_TOOLS_LIBS)
+# What a C program that runs passes links, before libcommon.la.
+PASSES_LIBS = $(PASSES_ARCHIVES) -lstdc++ -lm

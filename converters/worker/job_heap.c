@@ -50,6 +50,11 @@ void job_heap_discard(void)
 {
 }
 
+bool job_heap_goes_whole(void)
+{
+    return false;
+}
+
 void job_heap_suspend(void)
 {
 }
@@ -328,6 +333,11 @@ void job_heap_discard(void)
                 MADV_DONTNEED);
     job.top = job.base + HEADER;
     memset(job.free_blocks, 0, sizeof job.free_blocks);
+}
+
+bool job_heap_goes_whole(void)
+{
+    return true;
 }
 
 /* The C++ ABI's hooks around a function-local static's first use. The worker has one thread, and

@@ -10,6 +10,8 @@
 bool job_heap_open(uint64_t limit);
 void job_heap_begin(void);
 void job_heap_discard(void);
+/* Whether a job may leave what it allocated unfreed. */
+bool job_heap_goes_whole(void);
 
 /* Between these, which nest, allocations outlive the job. C++'s function-local statics are
  * initialized this way; a library that fills other global tables on first use needs it by hand. */

@@ -7,5 +7,5 @@ shadercache_worker_SOURCES = \
 	$(PLATFORM_SOURCE)
 nodist_EXTRA_shadercache_worker_SOURCES = link-as.cpp
 shadercache_worker_CPPFLAGS = $(AM_CPPFLAGS) $(SECCOMP_CFLAGS) -DPLATFORM_CONFINEMENT
-shadercache_worker_LDFLAGS = -Wc,-static-libstdc++
-shadercache_worker_LDADD = $(CONVERT_LIBS) libcommon.la $(SECCOMP_LIBS)
+shadercache_worker_LDFLAGS = -Wc,-static-libstdc++ -Wc,-static-libgcc
+shadercache_worker_LDADD = $(CONVERT_ARCHIVES) $(SECCOMP_LIBS)
