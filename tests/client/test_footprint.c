@@ -1,0 +1,91 @@
+/* What the library costs the program that it lives in. */
+#include "tests/support/cache.h"
+
+#include <linux/seccomp.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define LIBRARY BUILD_DIR "/.libs/libshadercache.so"
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define IS_SANITIZED true
+#else
+#define IS_SANITIZED false
+#endif
+
+static size_t allocations;
+
+/* The linker sends the library's allocations here. */
+#define COUNT_CALLS(name, parameters, arguments) \
+    void *__real_##name parameters;              \
+    void *__wrap_##name parameters;              \
+    void *__wrap_##name parameters               \
+    {                                            \
+        allocations++;                           \
+        return __real_##name arguments;          \
+    }
+
+COUNT_CALLS(malloc, (size_t size), (size))
+COUNT_CALLS(calloc, (size_t count, size_t size), (count, size))
+COUNT_CALLS(realloc, (void *block, size_t size), (block, size))
+COUNT_CALLS(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
+
+static bool hit_with_no_system_calls_allowed(uint32_t binding_count)
+{
+    static shc_binding bindings[512];
+    static shc_use uses[512];
+    for (uint32_t i = 0; i < binding_count; i++)
+        bindings[i] = (shc_binding){.set = i % 4, .binding = i / 4, .count = 1, .buffer = i};
+    const struct buffer module = numbered_shader(3);
+    const shc_request request = {.code = module.data,
+                                 .size = module.size,
+                                 .bindings = bindings,
+                                 .binding_count = binding_count,
+                                 .binding_uses = uses};
+    /* The first call converts, and the second maps the segment. */
+    bool is_right = true;
+    for (int call = 0; call < 100; call++) {
+        if (call == 2) {
+            is_right &= allocations > 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0;
+            allocations = 0;
+        }
+        shc_result result;
+        is_right &= shc_convert(client, &request, &result) == SHC_OK;
+        shc_result_release(&result);
+    }
+    /* The only way out that strict mode allows. */
+    return syscall(SYS_exit, !is_right || allocations);
+}
+
+START_TEST(a_hit_makes_no_system_call_and_no_allocation)
+{
+    finish_child(start_child(hit_with_no_system_calls_allowed, _i ? 512 : 64));
+}
+END_TEST
+
+START_TEST(the_library_needs_libc_alone_and_exports_its_versioned_interface)
+{
+    struct buffer needed = {0};
+    shell(&needed, "objdump -p %s | awk '$1 == \"NEEDED\" && $2 !~ /libbsd/ { print $2 }'",
+          LIBRARY);
+    ck_assert_str_eq((const char *)needed.data, "libc.so.6\n");
+    buffer_free(&needed);
+    shell(NULL, "nm -D --defined-only %s | awk '$2 != \"A\" { print $3 }' >exported", LIBRARY);
+    ck_assert_int_eq(shell(NULL, "grep -q '^shc_convert@@SHADERCACHE' exported"), 0);
+    ck_assert_int_eq(shell(NULL, "grep -v '^shc_[a-z_]*@@SHADERCACHE' exported"), 1);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("footprint");
+    if (IS_SANITIZED) {
+        puts("skipped: the library's footprint, which a sanitizer changes");
+        return suite;
+    }
+    TCase *group = suite_add_cache_group(suite, "footprint");
+    tcase_add_loop_test(group, a_hit_makes_no_system_call_and_no_allocation, 0, 2);
+    tcase_add_test(group, the_library_needs_libc_alone_and_exports_its_versioned_interface);
+    return suite;
+}
