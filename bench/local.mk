@@ -7,6 +7,7 @@ bench_bench_SOURCES = \
 	bench/measure.c bench/measure.h \
 	bench/misses.c \
 	bench/passes.c \
+	bench/packs.c \
 	bench/peers.c bench/peers.h \
 	bench/processes.c \
 	bench/remote.c \

@@ -20,6 +20,8 @@ static const struct {
     {"passes", bench_passes, MAIN_INPUTS | OTHER_INPUTS},
     {"remote", bench_remote, MAIN_INPUTS | OTHER_INPUTS},
     {"starts", bench_starts, MAIN_INPUTS},
+    {"packs", bench_packs, MAIN_INPUTS | OTHER_INPUTS},
+    {"compaction", bench_compaction, MAIN_INPUTS},
     {"processes", bench_processes, MAIN_INPUTS | OTHER_INPUTS},
     {"spirv-cross", bench_drop_in, MAIN_INPUTS | OTHER_INPUTS},
 };
