@@ -10,6 +10,8 @@
 #define MOST_HELD_BYTES ((size_t)512 << 20)
 #define REPORT_EVERY_NS UINT64_C(50000000)
 #define BUSY_WITHIN_MS 500U
+#define LULL_MS 4U
+#define MOST_WAITS_FOR_A_LULL 16U
 /* Any nicer, and on a busy machine a stopping daemon would wait long for the step in hand. */
 #define IDLE_NICENESS 10
 
@@ -191,6 +193,22 @@ bool chore_in_store(struct chore *chore, chore_step *step)
 {
     chore->step = step;
     return chore_on_loop(chore, run_steps);
+}
+
+static void measure_quiet(struct chore *chore)
+{
+    chore->quiet_ms = store_quiet_ms(chore->daemon->store);
+    chore_resume(chore);
+}
+
+bool chore_in_lull(struct chore *chore, chore_step *step)
+{
+    for (unsigned waits = 0; waits < MOST_WAITS_FOR_A_LULL; waits++) {
+        if (!chore_on_loop(chore, measure_quiet) || chore->quiet_ms >= LULL_MS)
+            break;
+        uv_sleep(LULL_MS);
+    }
+    return chore_in_store(chore, step);
 }
 
 static void report(struct chore *chore)

@@ -41,7 +41,7 @@ struct chore {
     _Atomic(chore_errand *) errand;
     chore_step *step;
     struct store_task task;
-    uint64_t done, total, reported_ns;
+    uint64_t done, total, reported_ns, quiet_ms;
 };
 
 /* ---- On the loop ---- */
@@ -64,6 +64,8 @@ void chore_answer(struct chore *chore, bool succeeded, json_t *answer, struct by
 bool chore_on_loop(struct chore *chore, chore_errand *errand);
 /* Waits while the store's thread calls `step`, for as long as that returns true. */
 bool chore_in_store(struct chore *chore, chore_step *step);
+/* The same for a step too long for lookups to wait behind: it first waits a little for a lull. */
+bool chore_in_lull(struct chore *chore, chore_step *step);
 /* Reports progress, and notices when the chore is no longer wanted. */
 bool chore_goes_on(struct chore *chore, uint64_t done, uint64_t total);
 

@@ -340,7 +340,7 @@ static bool recode_all(struct compaction *compaction)
             if (!recode(compaction, &compaction->pieces[i]))
                 return false;
         }
-        if (!chore_in_store(chore, write_batch))
+        if (!chore_in_lull(chore, write_batch))
             return false;
         clear_batch(compaction);
     } while (compaction->more);
@@ -355,11 +355,21 @@ static bool drop_old_dictionaries(struct chore *chore, struct database *db)
     return false;
 }
 
-static bool release_space(struct chore *chore, struct database *db)
+static bool release_some(struct chore *chore, struct database *db)
 {
-    const bool more = space_release(db);
-    compaction_of(chore)->bytes_after = db->file_bytes;
-    return more;
+    struct compaction *compaction = compaction_of(chore);
+    compaction->more = space_release(db);
+    compaction->bytes_after = db->file_bytes;
+    return false;
+}
+
+static bool release_space(struct compaction *compaction)
+{
+    bool ok;
+    do
+        ok = chore_in_lull(&compaction->chore, release_some);
+    while (ok && compaction->more);
+    return ok;
 }
 
 static bool run(struct chore *chore)
@@ -369,7 +379,7 @@ static bool run(struct chore *chore)
     if (ok && (!chore->only_when_idle || compaction->whole_pass ||
                compaction->pending_bytes >= WORTH_DOING_UNASKED_BYTES))
         ok = (!compaction->training_is_due || train(compaction)) && recode_all(compaction) &&
-             chore_in_store(chore, drop_old_dictionaries) && chore_in_store(chore, release_space);
+             chore_in_store(chore, drop_old_dictionaries) && release_space(compaction);
 
     clear_batch(compaction);
     codec_free(&compaction->codec);
