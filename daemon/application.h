@@ -35,6 +35,7 @@ struct counters {
 
 struct application {
     struct tally tally;
+    bool was_prefetched;
     LIST_ENTRY(application) link;
     char name[]; /* valid UTF-8, but otherwise untrusted */
 };

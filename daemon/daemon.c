@@ -12,6 +12,11 @@ static void on_evicted(struct daemon *daemon, shc_hash key)
     misses_note_eviction(&daemon->misses, key);
 }
 
+static void on_turnover(struct daemon *daemon)
+{
+    listener_drain_hits(&daemon->listener);
+}
+
 static void on_prefetched(struct daemon *daemon, const struct entry *entry)
 {
     const bool may_be_stale =
@@ -119,6 +124,7 @@ static bool open_store(struct daemon *daemon, struct error *error)
         .layers = &daemon->layers,
         .daemon = daemon,
         .on_evicted = on_evicted,
+        .on_turnover = on_turnover,
         .on_prefetched = on_prefetched,
     };
     if (!layers_open(&daemon->layers, daemon->settings.packs, daemon->build.identity))

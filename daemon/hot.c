@@ -172,6 +172,12 @@ void hot_remove(struct hot *hot, shc_hash key)
     }
 }
 
+void hot_clear(struct hot *hot)
+{
+    while (!TAILQ_EMPTY(&hot->oldest_first))
+        retire(hot, TAILQ_FIRST(&hot->oldest_first));
+}
+
 static struct hot_segment *add_segment(struct hot *hot, size_t size)
 {
     hot->next_serial += hot->next_serial == 0;

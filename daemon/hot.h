@@ -47,6 +47,7 @@ void hot_publish(struct hot *hot, const struct entry *entry);
 void hot_remove(struct hot *hot, shc_hash key);
 /* Tells the readers of a summary which result they will probably want next. */
 void hot_hint(struct hot *hot, shc_hash summary, shc_hash result);
+void hot_clear(struct hot *hot);
 
 /* These give a record that is valid until the table next changes, or NULL. */
 const struct hot_record *hot_find(const struct hot *hot, enum entry_kind kind, shc_hash key);

@@ -152,8 +152,10 @@ static void handle_segment(struct session *session, struct frame *frame)
 void session_prefetch(struct session *session)
 {
     struct daemon *daemon = session->daemon;
-    if (session->wants_prefetch)
-        store_prefetch(daemon->store, session->application->name, daemon->hot.max_bytes / 2);
+    if (!session->wants_prefetch)
+        return;
+    store_prefetch(daemon->store, session->application->name, daemon->hot.max_bytes / 2);
+    session->application->was_prefetched = true;
     session->wants_prefetch = false;
 }
 
@@ -245,7 +247,10 @@ void session_end(struct session *session)
 
 void session_tick(struct session *session)
 {
-    session_prefetch(session);
+    /* A later launch finds its entries in memory, or else shows by a hit on disk that it did not.
+     */
+    if (session->application && !session->application->was_prefetched)
+        session_prefetch(session);
     const bool is_waiting = session->outstanding || session->awaits_store;
     if (is_waiting && !session->channel.backlog)
         session_reply(session, MESSAGE_ALIVE, 0);

@@ -100,6 +100,9 @@ static bool step(struct selection *selection, struct database *db)
 static void done(struct selection *selection)
 {
     const struct eviction *eviction = (struct eviction *)selection;
+    /* Memory may also hold what could not be stored. Pinned entries come back from the disk. */
+    if (selection_flag(selection, "all") && !eviction->is_dry_run && !selection->task.failed)
+        hot_clear(&selection->call->daemon->hot);
     selection_end(selection,
                   json_pack("{sI sI sI sb sI so}", "evicted", eviction->evicted, "bytes",
                             eviction->bytes, "pinned_kept", eviction->pinned_kept, "dry_run",

@@ -162,6 +162,7 @@ void database_begin(struct database *db)
 {
     db->step_started_ns = uv_hrtime();
     db->written = 0;
+    db->removed_earlier = db->removed.size;
     sql_run(db, "BEGIN", NULL);
 }
 
@@ -180,19 +181,33 @@ bool database_end(struct database *db)
     if (db->failed) {
         sqlite3_exec(db->connection, "ROLLBACK", NULL, NULL, NULL);
         contents_forget_dictionaries(db);
+        db->removed.size = MIN(db->removed.size, db->removed_earlier);
     }
+    db->removed_earlier = db->removed.size;
     if (db->scratch.capacity > MIB)
         buffer_free(&db->scratch);
     return !db->failed;
 }
 
-void database_checkpoint(struct database *db)
+static void checkpoint(struct database *db, int mode)
 {
     database_reset_queries(db);
     if (!db->failed &&
-        database_check(db, sqlite3_wal_checkpoint_v2(db->connection, "main",
-                                                     SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL)))
+        database_check(db, sqlite3_wal_checkpoint_v2(db->connection, "main", mode, NULL, NULL)))
         db->log_bytes = 0;
+}
+
+void database_checkpoint(struct database *db)
+{
+    checkpoint(db, SQLITE_CHECKPOINT_TRUNCATE);
+}
+
+void database_bound_log(struct database *db)
+{
+    /* Writing over the log is cheaper than growing it again. */
+    if (db->log_bytes >= db->max_log_bytes / 2)
+        checkpoint(db, db->log_bytes > db->max_log_bytes ? SQLITE_CHECKPOINT_TRUNCATE
+                                                         : SQLITE_CHECKPOINT_RESTART);
 }
 
 bool database_batch_is_full(const struct database *db)

@@ -39,7 +39,8 @@ struct database {
     /* What the step under way has done. Code that writes adds an estimate to `written`. */
     uint64_t step_started_ns;
     uint64_t written;
-    struct buffer removed; /* keys */
+    struct buffer removed;  /* keys */
+    size_t removed_earlier; /* how much of `removed` a rollback leaves */
 
     struct key_filter *keys;
     atomic_bool lookup_waiting;
@@ -67,6 +68,8 @@ void database_reset_queries(struct database *db);
 void database_forgive(struct database *db);
 /* Moves the log into the file and empties it. Not within a transaction. */
 void database_checkpoint(struct database *db);
+/* The same once the log is half full, but it keeps its size on disk. */
+void database_bound_log(struct database *db);
 
 /* True once a step has written or lasted enough, or holds up a lookup. */
 bool database_step_is_over(const struct database *db);

@@ -8,6 +8,8 @@
 #define BATCH_ENTRIES 64U
 #define PREFETCH_BATCH_BYTES (256 * KIB)
 #define BATCH_COUNT 4U
+/* Tiny entries would run shared memory out of slots long before they filled it. */
+#define LEAST_CHARGE_BYTES KIB
 /* Processes of one name that start within this time share a prefetch. */
 #define SHARED_FOR_MS 30000U
 
@@ -37,7 +39,7 @@ static void keep_entry(struct prefetch *prefetch)
     struct batch *batch = prefetch->filling;
     const size_t size = batch->entries[batch->count++].payload->size;
     batch->bytes += size;
-    prefetch->bytes_left -= MIN(size, prefetch->bytes_left);
+    prefetch->bytes_left -= MIN(MAX(size, LEAST_CHARGE_BYTES), prefetch->bytes_left);
 }
 
 static bool batch_is_full(const struct batch *batch)
@@ -50,7 +52,7 @@ static bool read_entry(struct scan *scan, struct database *db, const struct row 
 {
     struct prefetch *prefetch = CONTAINER_OF(scan, struct prefetch, scan);
     struct batch *batch = prefetch->filling;
-    if ((uint64_t)row->size > prefetch->bytes_left)
+    if ((uint64_t)row->size > prefetch->bytes_left || is_outdated(prefetch->store, row->key))
         return true;
     if (row->input != prefetch->last_input &&
         summary_read(db, row->input, &batch->entries[batch->count]))

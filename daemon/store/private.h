@@ -55,6 +55,7 @@ struct store {
     /* The loop's own. */
     uv_async_t wake_loop;
     uint64_t last_request_ms;
+    uint64_t turnover_bytes; /* put since on_turnover */
     struct recent_prefetch prefetches[32];
 
     /* Under the lock. A write stays queued until it is committed, so that lookups see it. */
@@ -75,6 +76,8 @@ struct store {
     uint32_t generation;
     struct salvage salvage;
     int64_t key_cursor;
+    bool wants_keys;              /* a lookup has missed, so the filter is worth filling */
+    struct buffer outdated_blobs; /* keys whose replacement could not be written */
     bool shrinking;
     bool full_of_pins;
     uint64_t retry_at_ns; /* after a failure, upkeep rests until then */
@@ -97,6 +100,8 @@ void serve_lookups(struct store *store);
 /* Answers the waiting lookups with misses, without touching the database. */
 void refuse_lookups(struct store *store);
 void commit_writes(struct store *store);
+/* True for a stored blob that a later put should have replaced. */
+bool is_outdated(const struct store *store, shc_hash key);
 
 /* repair.c */
 /* Opens the file, or a new one in place of a damaged one. */

@@ -78,6 +78,7 @@ void store_connect(struct store *store)
         store->key_cursor = 0;
         if (store->path[0])
             begin_salvage(store);
+        store->wants_keys |= !db->entry_bytes;
     } else {
         store->problem = db->error;
         store->retry_at_ns = uv_hrtime() + SECOND_NS;

@@ -35,7 +35,7 @@ static bool gather(struct store_task *task, struct database *db)
         totals[i] = sqlite3_column_int64(query, i);
     json_t *applications = entries_by_application(db);
     /* An empty log makes the size on disk one that lasts. */
-    if (database_end(db) && db->log_bytes)
+    if (database_end(db))
         database_checkpoint(db);
 
     const struct error *problem = db->failed ? &db->error : &store->problem;

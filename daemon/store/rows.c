@@ -197,7 +197,8 @@ static int64_t next_priority(struct database *db, int64_t size, uint32_t cost_us
     return db->clock + (int64_t)(share * (double)(db->entry_bytes & mask));
 }
 
-static int64_t write_row(struct database *db, const struct entry *entry, struct content input)
+static int64_t write_row(struct database *db, const struct entry *entry, struct content input,
+                         bool is_used)
 {
     const struct content payload = content_write(
         db, entry->kind == ENTRY_BLOB ? CONTENT_BLOB : CONTENT_RESULT, entry->payload);
@@ -212,25 +213,25 @@ static int64_t write_row(struct database *db, const struct entry *entry, struct 
                sql_id(request.id), sql_int(entry->recipe.language), sql_int(entry->target),
                sql_int(entry->stage), sql_blob(bytes_span(entry->blob_space)),
                sql_int(recipe_checksum(entry, input.hash, request.hash)), sql_int(wall_clock_ms()),
-               sql_int(next_priority(db, size, entry->cost_us)));
+               sql_int(next_priority(db, size, entry->cost_us)), sql_int(is_used));
     db->written += 2 * PAGE_BYTES;
     key_filter_add(db->keys, entry->key);
     if (id)
         sql_run(db,
                 "UPDATE entries SET (kind, payload, checksum, size, cost_us, identity, input, "
-                "request, language, target, stage, space, recipe_checksum, used, priority) = "
-                "(?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17) "
+                "request, language, target, stage, space, recipe_checksum, used, priority, uses) = "
+                "(?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, uses + ?18) "
                 "WHERE id = ?1",
                 values);
     else if (sql_run(db,
                      "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, "
-                     "?12, ?13, ?14, ?15, ?16, ?16, 0, 0, ?17)",
+                     "?12, ?13, ?14, ?15, ?16, ?16, ?18, 0, ?17)",
                      values))
         return sqlite3_last_insert_rowid(db->connection);
     return id;
 }
 
-int64_t entry_write(struct database *db, const struct entry *entry)
+int64_t entry_write_for(struct database *db, const struct entry *entry, const char *application)
 {
     if (entry->kind == ENTRY_SUMMARY) {
         const int64_t input = content_find(db, entry->recipe.input_hash);
@@ -239,9 +240,11 @@ int64_t entry_write(struct database *db, const struct entry *entry)
         return 0;
     }
     const struct content input = content_write(db, CONTENT_INPUT, entry->recipe.input);
-    const int64_t id = write_row(db, entry, input);
+    const int64_t id = write_row(db, entry, input, application != NULL);
     if (input.id && entry->summary)
         write_summary(db, input.id, entry_summary_key(entry), entry->summary);
+    if (application)
+        row_attribute(db, id, application);
     return id;
 }
 

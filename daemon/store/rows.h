@@ -52,8 +52,15 @@ bool row_read_whole(struct database *db, const struct row *row, struct entry *en
 bool summary_read(struct database *db, int64_t input, struct entry *entry);
 bool summary_is_damaged(struct database *db, int64_t input);
 
-/* Adds or replaces an entry of any kind, without counting a use. Returns its row's id, if any. */
-int64_t entry_write(struct database *db, const struct entry *entry);
+/* Adds or replaces an entry of any kind, as a use by `application` unless that is NULL. Returns
+ * its row's id, if any. */
+int64_t entry_write_for(struct database *db, const struct entry *entry, const char *application);
+
+static inline int64_t entry_write(struct database *db, const struct entry *entry)
+{
+    return entry_write_for(db, entry, NULL);
+}
+
 /* The key of the summary that comes with a result. */
 shc_hash entry_summary_key(const struct entry *entry);
 

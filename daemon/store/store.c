@@ -24,9 +24,19 @@ static bool deliver(struct store *store)
     return any;
 }
 
+static bool has_turned_over(const struct store *store)
+{
+    return store->settings.on_turnover && store->turnover_bytes > store->settings.max_bytes / 8;
+}
+
 static void on_wake(uv_async_t *handle)
 {
-    deliver(CONTAINER_OF(handle, struct store, wake_loop));
+    struct store *store = CONTAINER_OF(handle, struct store, wake_loop);
+    if (has_turned_over(store)) {
+        store->turnover_bytes = 0;
+        store->settings.on_turnover(store->settings.daemon);
+    }
+    deliver(store);
 }
 
 static void free_store(uv_handle_t *handle)
@@ -77,6 +87,8 @@ static bool start(struct store *store, struct error *error)
 struct store *store_open(uv_loop_t *loop, const struct store_settings *settings,
                          struct error *error)
 {
+    /* Counting its allocations would cost SQLite a lock for each. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     struct store *store = calloc(1, sizeof *store);
     if (!store || uv_mutex_init(&store->lock) || uv_cond_init(&store->wake_thread) ||
         uv_async_init(loop, &store->wake_loop, on_wake)) {
@@ -112,12 +124,16 @@ void store_close(struct store *store)
         fail_queued(store, &store->urgent_tasks);
         fail_queued(store, &store->tasks);
     } while (deliver(store));
+    /* An empty write gives outdated blobs a last chance to be removed. */
+    if (store->outdated_blobs.size)
+        store_note_uses(store, "", &(shc_hash){0}, 1);
     while (!TAILQ_EMPTY(&store->writes))
         commit_writes(store);
     deliver(store);
     database_close(&store->salvage.source);
     database_close(&store->db);
     buffer_free(&store->db.removed);
+    buffer_free(&store->outdated_blobs);
     uv_close((uv_handle_t *)&store->wake_loop, free_store);
 }
 
@@ -182,7 +198,7 @@ static struct write *write_new(const char *application)
     if (application)
         memcpy(write->application, application, length + 1);
     /* Even the smallest write takes time, and lengthens the search of the queue. */
-    write->bytes = PAGE_BYTES;
+    write->bytes = KIB;
     return write;
 }
 
@@ -212,6 +228,9 @@ void store_put(struct store *store, const struct entry *entry, const char *appli
     if (entry->summary)
         key_filter_add(&store->keys, entry_summary_key(entry));
     store->last_request_ms = uv_now(store->wake_loop.loop);
+    store->turnover_bytes += write->bytes;
+    if (has_turned_over(store))
+        uv_async_send(&store->wake_loop);
     queue_write(store, write);
 }
 

@@ -18,9 +18,11 @@ struct store_settings {
     uint64_t max_bytes;
     shc_hash identity;
     const struct layers *layers; /* where lookups go after the store; may be NULL */
-    struct daemon *daemon; /* only handed to the events */
+    struct daemon *daemon;       /* only handed to the events */
     /* A result or blob has left the store by eviction or repair. */
     void (*on_evicted)(struct daemon *daemon, shc_hash key);
+    /* So much has been stored that eviction needs to hear of the latest uses. May be NULL. */
+    void (*on_turnover)(struct daemon *daemon);
     /* store_prefetch has read an entry; summaries come before their results. */
     void (*on_prefetched)(struct daemon *daemon, const struct entry *entry);
 };

@@ -53,8 +53,7 @@ bool store_end_step(struct store *store)
     report_removals(store);
     if (committed && (wrote || db->written)) {
         space_measure(db);
-        if (db->log_bytes >= db->max_log_bytes / 2)
-            database_checkpoint(db);
+        database_bound_log(db);
     }
     store->tidy_at_ns = uv_hrtime() + TIDY_DELAY_NS;
     if (db->damaged)

@@ -55,11 +55,21 @@ static bool find_stored(struct database *db, struct find *find, bool mend)
     return sound;
 }
 
+bool is_outdated(const struct store *store, shc_hash key)
+{
+    const shc_hash *keys = (const shc_hash *)store->outdated_blobs.data;
+    for (size_t i = 0; i < store->outdated_blobs.size / sizeof *keys; i++)
+        if (hash_equal(keys[i], key))
+            return true;
+    return false;
+}
+
 static void look_up(struct store *store, struct find *find)
 {
-    if (find_queued(store, find))
+    if (find_queued(store, find) || is_outdated(store, find->lookup->key))
         return;
     store->counts.damaged += !find_stored(&store->db, find, true);
+    store->wants_keys |= !find->found.payload;
     struct database *source = &store->salvage.source;
     if (!find->found.payload && source->connection) {
         find_stored(source, find, false);
@@ -117,21 +127,32 @@ static void apply_uses(struct database *db, const struct write *write)
                      write->application);
 }
 
+static void remove_by_key(struct database *db, shc_hash key)
+{
+    struct row row;
+    if (row_by_key(db, key, &row))
+        row_remove(db, &row);
+}
+
+static void remove_outdated_blobs(struct store *store)
+{
+    const shc_hash *keys = (const shc_hash *)store->outdated_blobs.data;
+    for (size_t i = 0; i < store->outdated_blobs.size / sizeof *keys; i++)
+        remove_by_key(&store->db, keys[i]);
+}
+
 /* Returns false for a put that has no room. */
 static bool apply(struct store *store, const struct write *write)
 {
     struct database *db = &store->db;
-    struct row older;
     if (write->use_count) {
         apply_uses(db, write);
     } else if (lacks_room(store, write->bytes)) {
-        if (write->entry.kind == ENTRY_BLOB && row_by_key(db, write->entry.key, &older))
-            row_remove(db, &older);
+        if (write->entry.kind == ENTRY_BLOB)
+            remove_by_key(db, write->entry.key);
         return false;
     } else {
-        const int64_t id = entry_write(db, &write->entry);
-        if (id && write->has_application)
-            row_note_use(db, id, write->application);
+        entry_write_for(db, &write->entry, write->has_application ? write->application : NULL);
     }
     return true;
 }
@@ -158,7 +179,10 @@ static struct batch apply_batch(struct store *store)
 {
     struct batch batch = {0};
     struct write *write = write_after(store, NULL);
+    /* If the last checkpoint failed and this one does too, the log must not go on growing. */
+    database_bound_log(&store->db);
     database_begin(&store->db);
+    remove_outdated_blobs(store);
     do {
         const bool applied = apply(store, write);
         batch.writes++;
@@ -173,7 +197,16 @@ static struct batch apply_batch(struct store *store)
     return batch;
 }
 
-static void retire(struct store *store, size_t count)
+static void note_outdated_blob(struct store *store, shc_hash key)
+{
+    struct row older;
+    const bool may_exist = row_by_key(&store->db, key, &older) || store->db.failed;
+    database_forgive(&store->db);
+    if (may_exist && !is_outdated(store, key))
+        buffer_append(&store->outdated_blobs, &key, sizeof key);
+}
+
+static void retire(struct store *store, size_t count, bool committed)
 {
     for (; count; count--) {
         uv_mutex_lock(&store->lock);
@@ -182,6 +215,8 @@ static void retire(struct store *store, size_t count)
         store->queued_bytes -= write->bytes;
         store->writes_done++;
         uv_mutex_unlock(&store->lock);
+        if (!committed && write->entry.kind == ENTRY_BLOB)
+            note_outdated_blob(store, write->entry.key);
         entry_unref(&write->entry);
         free(write);
     }
@@ -209,5 +244,7 @@ void commit_writes(struct store *store)
     store->counts.not_stored += batch.puts - (committed ? batch.stored : 0);
     /* Pins that leave no room for a large entry may still leave room for others. */
     store->full_of_pins = false;
-    retire(store, batch.writes);
+    if (committed)
+        buffer_free(&store->outdated_blobs);
+    retire(store, batch.writes, committed);
 }

@@ -2,7 +2,6 @@
 #include "daemon/store/private.h"
 #include "daemon/store/space.h"
 
-#define KEYS_PER_STEP 512
 /* For the folder itself and the daemon's other files. */
 #define OTHER_FILES_BYTES (16 * KIB)
 
@@ -94,15 +93,15 @@ static void scan_keys(struct store *store)
                                     "SELECT id, e.key, s.key FROM entries e LEFT JOIN summaries s "
                                     "USING (input) WHERE id > ? ORDER BY id",
                                     VALUES(sql_int(store->key_cursor)));
-    int count = 0;
-    for (; count < KEYS_PER_STEP && sql_next(db, query); count++) {
+    bool more = true;
+    while (!database_step_is_over(db) && (more = sql_next(db, query))) {
         if (sqlite3_column_int64(query, 0) <= store->key_cursor)
             database_found_damage(db, "its entries are out of order");
         store->key_cursor = sqlite3_column_int64(query, 0);
         key_filter_add(&store->keys, column_hash(query, 1));
         key_filter_add(&store->keys, column_hash(query, 2));
     }
-    if (end_upkeep(store) && count < KEYS_PER_STEP)
+    if (end_upkeep(store) && !more)
         store->keys_complete = true;
 }
 
@@ -125,7 +124,7 @@ bool keep_house(struct store *store)
         store->tidy_at_ns = 0;
     if (is_resting(store))
         return false;
-    if (!store->keys_complete)
+    if (!store->keys_complete && store->wants_keys)
         scan_keys(store);
     else if (store->tidy_at_ns && uv_hrtime() >= store->tidy_at_ns)
         tidy(store);

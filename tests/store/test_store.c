@@ -110,11 +110,13 @@ START_TEST(a_verdict_is_kept_only_beside_a_result_and_never_taken_back)
 }
 END_TEST
 
-START_TEST(the_filter_comes_to_deny_absent_keys)
+START_TEST(after_a_miss_the_filter_comes_to_deny_absent_keys)
 {
     open_store();
     put_results(0, 1200, 16, NULL);
     reopen_store();
+    ck_assert_msg(store_may_hold(fixture.store, sample_key(5000)), "opening scanned the keys");
+    ck_assert(!holds(sample_result(5000, 16)));
     while (store_may_hold(fixture.store, sample_key(5000)))
         uv_sleep(1);
     ck_assert_uint_eq(count_held(0, 1200, 16), 1200);
@@ -198,7 +200,7 @@ START_TEST(prefetch_follows_the_order_of_first_use)
     ck_assert(hash_equal(*keys, sample_key(1001)));
     ck_assert_msg(prefetch("game", 64 * MIB) == 0, "a second process repeated the prefetch");
     ck_assert_uint_eq(prefetch("stranger", 64 * MIB), 0);
-    ck_assert_uint_eq(prefetch("other", 11 * SIZE), 10 + 5);
+    ck_assert_uint_eq(prefetch("other", 11 * SIZE + 5 * KIB), 10 + 5);
 }
 END_TEST
 
@@ -222,7 +224,7 @@ Suite *test_suite(void)
     tcase_add_test(group, equal_bytes_are_stored_once_and_compressed);
     tcase_add_test(group, a_blob_replaces_an_earlier_one);
     tcase_add_test(group, a_verdict_is_kept_only_beside_a_result_and_never_taken_back);
-    tcase_add_test(group, the_filter_comes_to_deny_absent_keys);
+    tcase_add_test(group, after_a_miss_the_filter_comes_to_deny_absent_keys);
     tcase_add_test(group, files_are_private_and_need_no_shared_memory);
     tcase_add_test(group, applications_are_counted_and_a_repeated_launch_adds_nothing);
     tcase_add_test(group, prefetch_follows_the_order_of_first_use);
