@@ -8,6 +8,10 @@
 
 #include <glob.h>
 #include <stdlib.h>
+#include <time.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 enum {
     FIRST_FOUR = SHC_PASS_SPECIALIZE | SHC_PASS_INHERIT_QUALIFIERS |
@@ -21,17 +25,27 @@ enum {
 #define OPTIMIZER_TARGET 0.1
 #define GROWTH_TARGET 2
 
+/* For work that is long enough to be interrupted. Reading this clock takes a system call. */
+static double cpu_us(void)
+{
+    struct timespec time;
+    REQUIRE(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time) == 0);
+    return (double)time.tv_sec * 1e6 + (double)time.tv_nsec / 1e3;
+}
+
 static double time_passes(uint32_t passes, shc_target target, struct span module, bool *changed)
 {
+    /* The idle default passes take less time than cpu_us itself. */
+    double (*const clock_us)(void) = passes == FIRST_FOUR ? cpu_us : now_us;
     const struct pass_plan plan = {.passes = passes, .target = target};
     struct pass_output output;
     struct error error;
-    const double start = now_us();
+    const double start = clock_us();
     if (!passes_run(&plan, (const uint32_t *)module.data, module.size / 4, &output, &error))
         errx(EXIT_FAILURE, "%s", error.message);
     free(output.words);
     *changed = output.changed;
-    return now_us() - start;
+    return clock_us() - start;
 }
 
 static double time_structure(struct span module)
@@ -46,12 +60,12 @@ static double time_structure(struct span module)
 
 static double time_optimizer(struct span module)
 {
-    const double start = now_us();
+    const double start = cpu_us();
     const struct optimized optimized =
         optimizer_run((const uint32_t *)module.data, module.size / 4);
     REQUIRE(optimized.words);
     free(optimized.words);
-    return now_us() - start;
+    return cpu_us() - start;
 }
 
 static double take_median(struct samples *samples)
@@ -73,9 +87,9 @@ static void measure_against_conversion(const struct workload *workload)
                     time_passes(SHC_PASS_INHERIT_QUALIFIERS, SHC_TARGET_MSL, module, &changed));
         REQUIRE(!changed);
         samples_add(&all, time_passes(FIRST_FOUR, SHC_TARGET_MSL, module, &changed));
-        const double start = now_us();
+        const double start = cpu_us();
         free(direct_msl(request));
-        samples_add(&direct, now_us() - start);
+        samples_add(&direct, cpu_us() - start);
     }
     const char *peer = "SPIRV-Cross to MSL";
     const double conversion = take_median(&direct);
@@ -117,10 +131,10 @@ static void measure_geometry(const struct workload *workload)
         const double ours =
             time_passes(SHC_PASS_INHERIT_QUALIFIERS | SHC_PASS_RETAIN_GEOMETRY_OUTPUTS,
                         SHC_TARGET_GLSL, buffer_span(&module), &changed);
-        const double start = now_us();
+        const double start = cpu_us();
         char *converted = direct_glsl(&(shc_request){.code = module.data, .size = module.size});
         if (converted && !changed) {
-            samples_add(&direct, now_us() - start);
+            samples_add(&direct, cpu_us() - start);
             samples_add(&idle, ours);
         }
         free(converted);
@@ -185,6 +199,16 @@ static struct buffer make_module(size_t steps, bool in_one_loop)
     return module;
 }
 
+/* Left to itself, malloc would serve only the small job from pages that it already has. */
+static double time_on_fresh_pages(const struct buffer *module)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+    bool changed;
+    return time_passes(FIRST_FOUR, SHC_TARGET_GLSL, buffer_span(module), &changed);
+}
+
 static void measure_growth(size_t size, bool in_one_loop)
 {
     struct buffer sample = make_module(100, in_one_loop);
@@ -193,11 +217,8 @@ static void measure_growth(size_t size, bool in_one_loop)
     struct buffer large = make_module(10 * steps + steps / 4, in_one_loop);
     struct samples small_times = {0}, large_times = {0};
     for (size_t i = 0; i < GROWTH_ROUNDS; i++) {
-        bool changed;
-        samples_add(&small_times,
-                    time_passes(FIRST_FOUR, SHC_TARGET_GLSL, buffer_span(&small), &changed));
-        samples_add(&large_times,
-                    time_passes(FIRST_FOUR, SHC_TARGET_GLSL, buffer_span(&large), &changed));
+        samples_add(&small_times, time_on_fresh_pages(&small));
+        samples_add(&large_times, time_on_fresh_pages(&large));
     }
     const double scale = (double)large.size / (double)small.size;
     report((struct comparison){text("The first four passes, %zu KB of loops %s", large.size / 1000,

@@ -12,6 +12,7 @@ libpasses_a_SOURCES = \
 	converters/passes/pass.h \
 	converters/passes/passes.c converters/passes/passes.h \
 	converters/passes/retain_geometry_outputs.c \
+	converters/passes/retain_geometry_outputs_scan.c \
 	converters/passes/specialize.c converters/passes/specialize.h \
 	converters/passes/specialize_arrays.c \
 	converters/passes/specialize_branches.c converters/passes/specialize_branches.h \

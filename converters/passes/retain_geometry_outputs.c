@@ -35,22 +35,6 @@ static bool wants(const struct pass_plan *plan, const char *name)
     return !plan->entry_point || !*plan->entry_point || strcmp(plan->entry_point, name) == 0;
 }
 
-bool retain_geometry_outputs_may_apply(const struct pass_plan *plan, const uint32_t *words,
-                                       size_t count)
-{
-    if (plan->stage != SHC_STAGE_ANY && plan->stage != SHC_STAGE_GEOMETRY)
-        return false;
-    SPIRV_FOR_RAW (at, words, count) {
-        const uint32_t opcode = spirv_raw_opcode(at);
-        if (opcode == SpvOpEntryPoint && spirv_raw_length(at) > 1 &&
-            at[1] == SpvExecutionModelGeometry)
-            return true;
-        if (opcode == SpvOpExecutionMode || opcode == SpvOpName || opcode == SpvOpDecorate)
-            break;
-    }
-    return false;
-}
-
 /* The prefix keeps clear of "gl_" and keywords; two underscores in a row are reserved too. */
 static void name_shadow(const struct shadow *shadow)
 {

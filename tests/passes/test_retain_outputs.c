@@ -1,5 +1,6 @@
 /* Which outputs get a shadow, and what it looks like. tests/driver checks the values. */
-#include "converters/spirv/grammar.h"
+#include "converters/passes/output_lives.h"
+#include "converters/passes/pass.h"
 #include "tests/passes/support.h"
 #include "tests/support/tools.h"
 
@@ -39,6 +40,13 @@ static const struct {
     {"retained_a", "void main() { a = vec4(1); EMIT a[N] = 2; EMIT }"},
     {"retained_a", "void main() { a = vec4(1); EMIT other = a.x; EmitStreamVertex(1); }"},
     {"retained_other", "void main() { a = vec4(1); other = 1; EMIT EmitStreamVertex(1); }"},
+    /* Each differs in one way from a shader that writes everything straight before every emit. */
+    {"retained_a", "void main() { a = vec4(1); for (int i = 0; i < N; i++) EMIT }"},
+    {"retained_a", "void main() { for (int i = 0; i < N; i++) { a[i] = 1; EMIT } }"},
+    {"retained_a", "void main() { a.x = 1; EMIT a.y = 1; EMIT }"},
+    {"retained_a", "void main() { a = vec4(1); EMIT a = a * 2; EMIT }"},
+    {"retained_a", "void main() { modf(vec4(N), a); EMIT EMIT }"},
+    {"retained_a", "void f() { a = vec4(2); EMIT } void main() { a = vec4(1); f(); EMIT }"},
     {"retained_m", "void main() { block.m = vec2(1); block.low = 1; EMIT block.low = 2; EMIT }"},
     {"retained_f", "void main() { items[0].f = items[1].f = 1; EMIT items[0].f = 2; EMIT }"},
     {"retained_odd_name", "void main() { _odd_name_ = 1; EMIT EMIT }"},
@@ -174,6 +182,33 @@ START_TEST(a_refusal_names_the_pass_the_instruction_and_the_type)
 }
 END_TEST
 
+static void run_full_analysis(struct spirv_module *module, void *context)
+{
+    const struct span *words = context;
+    spirv_load(module, (const uint32_t *)words->data, words->size / 4);
+    const struct spirv_inst *entry = module->heads[SPIRV_ENTRY_POINTS].next;
+    const struct spirv_call_tree tree = spirv_find_call_tree(module, entry->operands[1]);
+    ck_assert_uint_eq(find_stale_outputs(module, entry, &tree).count, 0);
+}
+
+static size_t settled;
+
+static void check_quick_verdict(const char *path, struct span module)
+{
+    struct error error;
+    if (retain_geometry_outputs_may_apply(&plan, (const uint32_t *)module.data, module.size / 4))
+        return;
+    ck_assert_msg(spirv_with_module(run_full_analysis, &module, &error), "%s", path);
+    settled++;
+}
+
+START_TEST(what_the_scan_lets_pass_has_nothing_to_retain)
+{
+    if (visit_corpus("*.geom.spv", 1, check_quick_verdict))
+        ck_assert_uint_gt(settled, 0);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("retain-geometry-outputs");
@@ -184,5 +219,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(group, only_the_chosen_entry_point_counts, 0, 3);
     tcase_add_test(group, an_output_that_escapes_is_saved_and_restored);
     tcase_add_test(group, a_refusal_names_the_pass_the_instruction_and_the_type);
+    tcase_add_test(group, what_the_scan_lets_pass_has_nothing_to_retain);
     return suite;
 }
