@@ -52,6 +52,7 @@ include cli/local.mk
 include cli/spirv-cross/local.mk
 include tests/local.mk
 include tests/client/local.mk
+include tests/keys/local.mk
 include tests/packs/local.mk
 include tests/passes/local.mk
 include tests/spirv-cross/local.mk

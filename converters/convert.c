@@ -66,6 +66,13 @@ static bool subject_is_acceptable(struct subject *subject)
     return subject->verdict != VERDICT_NONE;
 }
 
+/* The validator's own words, without the heading before them. */
+static const char *complaint(const struct subject *subject)
+{
+    const char *colon = strstr(subject->invalid.message, ": ");
+    return colon ? colon + 2 : subject->invalid.message;
+}
+
 bool convert_validate(struct span module, enum verdict *verdict, struct error *error)
 {
     struct subject subject;
@@ -74,7 +81,7 @@ bool convert_validate(struct span module, enum verdict *verdict, struct error *e
         (subject_is_acceptable(&subject) ||
          error_set(error, subject.invalid.status,
                    "invalid SPIR-V (--validate structure would convert it anyway): %s",
-                   subject.invalid.message));
+                   complaint(&subject)));
     *verdict = subject.verdict;
     free(subject.swapped);
     return valid;
@@ -103,8 +110,7 @@ static enum pass_consent before_rewrite(void *context, struct error *error)
     struct subject *subject = context;
     if (subject_is_acceptable(subject))
         return PASS_GO_ON;
-    error_set(error, subject->invalid.status, "passes need valid SPIR-V: %s",
-              subject->invalid.message);
+    error_set(error, subject->invalid.status, "passes need valid SPIR-V: %s", complaint(subject));
     return PASS_FAIL;
 }
 
@@ -167,7 +173,7 @@ static bool convert_module(struct job *job, struct buffer *out, struct error *er
     if (!converted && error->status == SHC_ERROR_CONVERSION && !subject_is_acceptable(subject)) {
         const struct error cause = *error;
         error_set(error, cause.status, "%s; the module is not valid SPIR-V: %s", cause.message,
-                  subject->invalid.message);
+                  complaint(subject));
     }
     return converted;
 }

@@ -77,7 +77,7 @@ const struct field_type field_types[TYPE_COUNT] = {
 
 const struct option_rule option_rules[OPTION_LIMIT] = {
 #define OPTION(id, name, type, fallback, scope, stages, needs, ...) \
-    [SHC_OPTION_##id] = {fallback, scope, STAGES_##stages, SHC_OPTION_##needs, TYPE_##type},
+    [SHC_OPTION_##id] = {fallback, scope, STAGES_##stages, NEED_##needs, TYPE_##type},
 #include "common/request/options.def"
 #undef OPTION
 };

@@ -124,13 +124,37 @@ enum {
     OPTION_LIMIT
 };
 
+#define OPTION_WORDS ((OPTION_LIMIT + 63) / 64)
+
+/* CONDITION(name, its meaning): what an option can need besides another option. */
+#define OPTION_CONDITIONS(CONDITION)                                                         \
+    CONDITION(ARRAY_LENGTH, "a shader that takes a buffer's length")                         \
+    CONDITION(SWIZZLING, "`swizzle_texture_samples` and a shader that uses a texture")       \
+    CONDITION(DYNAMIC_BUFFER, "an entry in `dynamic_buffers`")                               \
+    CONDITION(CAPTURE, "outputs that are written to a buffer")                               \
+    CONDITION(PARAMETERS, "outputs that are written to a buffer, or `dispatch_base`")        \
+    CONDITION(POINT_SIZE, "a shader that uses PointSize, or `enable_point_size_default`")    \
+    CONDITION(FRAG_DEPTH, "a shader with FragDepth, or `input_attachment_is_ds_attachment`") \
+    CONDITION(STENCIL_REF, "a shader with a stencil reference output")
+
+enum need {
+    NEED_NONE,
+#define OPTION(id, ...) NEED_##id = SHC_OPTION_##id,
+#include "common/request/options.def"
+#undef OPTION
+    NEED_LAST_OPTION = OPTION_WORDS * 64 - 1,
+#define CONDITION(name, meaning) NEED_##name,
+    OPTION_CONDITIONS(CONDITION)
+#undef CONDITION
+};
+
 /* What a hit reads of an option is apart from its words, to span few cache lines. */
 struct option_rule {
     uint32_t fallback;
     uint16_t scope;
     uint16_t stages;
-    uint8_t needs;
-    uint8_t type;
+    uint16_t needs;
+    uint16_t type;
 };
 
 extern const struct option_rule option_rules[OPTION_LIMIT];

@@ -161,11 +161,57 @@ static bool select_options(struct rule *rule, uint16_t positions[OPTION_LIMIT])
     return true;
 }
 
+static inline void meet(struct rule *rule, enum need need, bool is_met)
+{
+    rule->options[OPTION_WORDS] |= (uint64_t)is_met << need % 64;
+}
+
+static inline bool has_dynamic_buffer(const struct rule *rule)
+{
+    for (size_t i = 0; i < rule->request->dynamic_buffer_count; i++)
+        if (for_this_stage(rule, rule->request->dynamic_buffers[i].stage))
+            return true;
+    return false;
+}
+
+static inline void check_conditions(struct rule *rule)
+{
+    const uint32_t module = rule->summary->flags;
+    const bool captures = rule->stage == SHC_STAGE_TESS_CONTROL ||
+                          rule_has(rule, SHC_OPTION_CAPTURE_OUTPUT_TO_BUFFER);
+    meet(rule, NEED_CAPTURE, captures || rule_has(rule, SHC_OPTION_VERTEX_FOR_TESSELLATION));
+    meet(rule, NEED_PARAMETERS,
+         rule_has(rule, NEED_CAPTURE) || rule_has(rule, SHC_OPTION_DISPATCH_BASE));
+    meet(rule, NEED_ARRAY_LENGTH, module & MODULE_TAKES_ARRAY_LENGTH);
+    meet(rule, NEED_SWIZZLING,
+         module & MODULE_USES_TEXTURE && rule_has(rule, SHC_OPTION_SWIZZLE_TEXTURE_SAMPLES));
+    meet(rule, NEED_DYNAMIC_BUFFER, has_dynamic_buffer(rule));
+    meet(rule, NEED_POINT_SIZE,
+         module & MODULE_USES_POINT_SIZE || rule_has(rule, SHC_OPTION_ENABLE_POINT_SIZE_DEFAULT));
+    meet(rule, NEED_FRAG_DEPTH,
+         module & MODULE_HAS_FRAG_DEPTH ||
+             rule_has(rule, SHC_OPTION_INPUT_ATTACHMENT_IS_DS_ATTACHMENT));
+    meet(rule, NEED_STENCIL_REF, module & MODULE_HAS_STENCIL_REF);
+}
+
+/* Judges an option by the others that stand, and fixes the bits of it that cannot matter. */
+static inline enum reason judge_in_context(const struct rule *rule, shc_option *option)
+{
+    const uint32_t need = option_rules[option->id].needs;
+    if (need && !rule_has(rule, need))
+        return need < OPTION_LIMIT ? REASON_NEEDS_OPTION : REASON_NO_EFFECT;
+    if (option->id == SHC_OPTION_ENABLE_FRAG_OUTPUT_MASK && !rule_has(rule, NEED_CAPTURE))
+        option->value |= ~rule->summary->output_locations;
+    return option->value == option_rules[option->id].fallback ? REASON_NO_EFFECT : REASON_APPLIES;
+}
+
 static bool write_options(struct rule *rule)
 {
     uint16_t positions[OPTION_LIMIT];
     if (!select_options(rule, positions))
         return false;
+    if (rule->scope == FOR_MSL)
+        check_conditions(rule);
     struct buffer *out = &rule->normalized->canonical;
     if (!buffer_reserve(out, OPTION_LIMIT * sizeof(shc_option)))
         return error_out_of_memory(rule->error);
@@ -174,12 +220,14 @@ static bool write_options(struct rule *rule)
     for (uint32_t w = 0; w < OPTION_WORDS; w++) {
         for (uint64_t bits = rule->options[w]; bits; bits &= bits - 1) {
             const uint32_t id = w * 64 + (uint32_t)__builtin_ctzll(bits);
-            if (option_rules[id].needs && !rule_has(rule, option_rules[id].needs)) {
+            shc_option option = rule->request->options[positions[id]];
+            const enum reason reason = judge_in_context(rule, &option);
+            if (reason_keeps(reason)) {
+                memcpy(&words[2 * ++count], &option, sizeof option);
+            } else {
                 rule->options[w] &= ~((uint64_t)1 << id % 64);
-                rule_report(rule, TAG_OPTIONS, positions[id], REASON_NEEDS_OPTION, NULL);
-                continue;
+                rule_report(rule, TAG_OPTIONS, positions[id], reason, NULL);
             }
-            memcpy(&words[2 * ++count], &rule->request->options[positions[id]], sizeof(shc_option));
         }
     }
     words[0] = list_heading(TAG_OPTIONS, 2);

@@ -45,6 +45,7 @@ void normalized_free(struct normalized *normalized);
     REASON(OTHER_TARGET, false, "it does not apply to this target or input language")            \
     REASON(OTHER_STAGE, false, "it does not apply to this stage")                                \
     REASON(NEEDS_OPTION, false, "it has no effect without another option")                       \
+    REASON(NO_EFFECT, false, "this conversion has nothing that it acts on")                      \
     REASON(UNUSED, false, "the shader does not use it")                                          \
     REASON(UNDECLARED, false, "the module does not declare it")                                  \
     REASON(NO_ARGUMENT_BUFFER, false, "the shader has no argument buffer for this set")          \

@@ -1,11 +1,9 @@
-/* The state of one normalization, shared by normalize.c, relevance.c and sources.c. */
+/* The state of one normalization, shared by the files that hold the rule. */
 #ifndef COMMON_REQUEST_RULE_H
 #define COMMON_REQUEST_RULE_H
 
 #include "common/request/normalize.h"
 #include "common/request/summary.h"
-
-#define OPTION_WORDS ((OPTION_LIMIT + 63) / 64)
 
 struct rule {
     const shc_request *request;
@@ -20,8 +18,9 @@ struct rule {
 
     uint32_t scope; /* one bit */
     shc_stage stage;
-    /* A bit for each option in the key. A flag that defaults to false is there if it is on. */
-    uint64_t options[OPTION_WORDS];
+    /* A bit for each option in the key, then for each other need that is met. A flag that defaults
+     * to false is in the key if it is on. */
+    uint64_t options[OPTION_WORDS + 1];
 
     /* Bits of the sets that the shader reaches through an argument buffer, and of those padded. */
     uint32_t buffered_sets;
@@ -34,6 +33,12 @@ static inline bool rule_has(const struct rule *rule, uint32_t option)
     return rule->options[option / 64] >> option % 64 & 1;
 }
 
+static inline bool for_this_stage(const struct rule *rule, uint32_t stage)
+{
+    /* An unknown stage stays, for the worker to refuse. */
+    return (stage == rule->stage) | (stage - 1 >= SHC_STAGE_CALLABLE);
+}
+
 static inline void rule_report(const struct rule *rule, enum tag tag, size_t index,
                                enum reason reason, const void *kept)
 {
@@ -43,6 +48,9 @@ static inline void rule_report(const struct rule *rule, enum tag tag, size_t ind
 
 /* Appends what matters of every list but the options. */
 bool rule_reduce_lists(struct rule *rule);
+/* Its parts for MSL. */
+bool rule_reduce_resources(struct rule *rule);
+bool rule_reduce_interface(const struct rule *rule);
 
 bool rule_damaged_summary(struct error *error);
 

@@ -17,7 +17,8 @@ enum node_flag {
     NODE_HAS_SET = 1 << 9,
     /* A struct, or something made of one, whose members have locations of their own. */
     NODE_SCATTERED = 1 << 10,
-    NODE_IN_ENTRY_POINT = 1 << 11
+    NODE_IN_ENTRY_POINT = 1 << 11,
+    NODE_IS_CONSTANT = 1 << 12
 };
 
 /* What is known of one id. */
@@ -29,6 +30,8 @@ struct node {
     /* A type's locations or a constant's value, up to SUMMARY_LOCATIONS; 0 if unknown. */
     uint8_t extent;
     uint8_t width; /* of a type's narrowest vector */
+    /* For a block, a pointer to one and its variable: one more than PointSize's member, else 0. */
+    uint32_t point_size_member;
 };
 
 struct scan {
@@ -94,6 +97,31 @@ static void scan_entry_point(struct scan *scan)
         node_at(scan, index)->flags |= NODE_IN_ENTRY_POINT;
 }
 
+static void scan_builtin(struct scan *scan, SpvBuiltIn builtin)
+{
+    if (builtin == SpvBuiltInPointSize)
+        scan->summary.flags |= MODULE_USES_POINT_SIZE;
+    else if (builtin == SpvBuiltInFragDepth)
+        scan->summary.flags |= MODULE_HAS_FRAG_DEPTH;
+    else if (builtin == SpvBuiltInFragStencilRefEXT)
+        scan->summary.flags |= MODULE_HAS_STENCIL_REF;
+}
+
+/* Compilers declare PointSize in gl_PerVertex whether or not the shader uses it. */
+static void scan_member_decoration(struct scan *scan)
+{
+    struct node *block = node_at(scan, 1);
+    if (word(scan, 3) == SpvDecorationLocation)
+        block->flags |= NODE_SCATTERED;
+    if (word(scan, 3) != SpvDecorationBuiltIn)
+        return;
+    if (word(scan, 4) == SpvBuiltInPointSize && !block->point_size_member &&
+        word(scan, 2) < SUMMARY_LOCATIONS)
+        block->point_size_member = word(scan, 2) + 1;
+    else
+        scan_builtin(scan, word(scan, 4));
+}
+
 static void scan_decoration(struct scan *scan)
 {
     struct node *target = node_at(scan, 1);
@@ -109,6 +137,9 @@ static void scan_decoration(struct scan *scan)
     case SpvDecorationLocation:
         target->location = value;
         target->flags |= NODE_HAS_LOCATION;
+        break;
+    case SpvDecorationBuiltIn:
+        scan_builtin(scan, value);
         break;
     case SpvDecorationSpecId:
         pairs_add(&scan->spec_ids, value, 0, 0);
@@ -143,6 +174,9 @@ static void repeat_type(struct scan *scan, uint32_t element, uint32_t count, uin
     type->flags |= (uint16_t)((inner.flags & (RESOURCE_SHAPE | NODE_SCATTERED)) | flags);
     type->extent = clamp_extent((uint64_t)MAX(inner.extent, 1) * count);
     type->width = inner.width;
+    type->point_size_member = inner.point_size_member;
+    if (inner.point_size_member && flags & RESOURCE_ARRAY)
+        scan->summary.flags |= MODULE_USES_POINT_SIZE;
 }
 
 static void scan_struct(struct scan *scan)
@@ -217,8 +251,7 @@ static void scan_declaration(struct scan *scan, SpvOp opcode)
         scan_group_decoration(scan);
         break;
     case SpvOpMemberDecorate:
-        if (word(scan, 3) == SpvDecorationLocation)
-            node_at(scan, 1)->flags |= NODE_SCATTERED;
+        scan_member_decoration(scan);
         break;
     case SpvOpGroupMemberDecorate:
         for (uint32_t i = 2; i < scan->length; i += 2)
@@ -226,10 +259,14 @@ static void scan_declaration(struct scan *scan, SpvOp opcode)
         break;
     case SpvOpConstant:
         node_at(scan, 2)->extent = clamp_extent(word(scan, 3));
+        node_at(scan, 2)->flags |= NODE_IS_CONSTANT;
         break;
     case SpvOpVariable:
         if (word(scan, 1) < scan->bound && word(scan, 2) < scan->bound)
             pairs_add(&scan->variables, word(scan, 2), word(scan, 3), word(scan, 1));
+        node_at(scan, 2)->point_size_member = node_at(scan, 1)->point_size_member;
+        if (node_at(scan, 2)->point_size_member && scan->length > 4)
+            scan->summary.flags |= MODULE_USES_POINT_SIZE;
         break;
     case SpvOpFunction:
         scan->in_functions = true;
@@ -237,6 +274,13 @@ static void scan_declaration(struct scan *scan, SpvOp opcode)
     default:
         scan_type(scan, opcode);
     }
+}
+
+static bool selects_other_member(const struct scan *scan, SpvOp opcode, uint32_t block)
+{
+    const struct node *index = node_at(scan, 4);
+    return opcode == SpvOpAccessChain && block == 3 && index->flags & NODE_IS_CONSTANT &&
+           index->extent + 1U != node_at(scan, block)->point_size_member;
 }
 
 /* Any operand may name a variable, except in the common instructions whose literals would often be
@@ -271,8 +315,12 @@ static void scan_code(struct scan *scan, SpvOp opcode)
     default:
         break;
     }
-    for (uint32_t i = first; i < scan->length; i++)
-        node_at(scan, i)->flags |= RESOURCE_USED;
+    for (uint32_t i = first; i < scan->length; i++) {
+        struct node *operand = node_at(scan, i);
+        operand->flags |= RESOURCE_USED;
+        if (operand->point_size_member && !selects_other_member(scan, opcode, i))
+            scan->summary.flags |= MODULE_USES_POINT_SIZE;
+    }
 }
 
 static void add_input(struct scan *scan, const struct node *variable, const struct node *type)
@@ -292,6 +340,13 @@ static void add_input(struct scan *scan, const struct node *variable, const stru
     }
 }
 
+static void add_output(struct scan *scan, const struct node *variable, const struct node *type)
+{
+    const uint32_t extent = type->flags & NODE_SCATTERED ? SUMMARY_LOCATIONS : MAX(type->extent, 1);
+    for (uint32_t i = 0; i < extent; i++)
+        scan->summary.output_locations |= 1U << (variable->location + i) % 32;
+}
+
 static void add_resource(struct scan *scan, uint32_t set, uint32_t binding,
                          const struct node *variable, const struct node *type)
 {
@@ -306,6 +361,8 @@ static void add_resource(struct scan *scan, uint32_t set, uint32_t binding,
     pairs_add(&scan->resources, set, binding, flags);
 
     struct summary *summary = &scan->summary;
+    if (flags & RESOURCE_USED && flags & RESOURCE_TEXTURE)
+        summary->flags |= MODULE_USES_TEXTURE;
     const uint32_t row = set % BUFFERED_SETS;
     summary->highest_binding[row] = MAX(summary->highest_binding[row], (int32_t)binding);
     summary->binding_bits[row] |= 1U << binding % 32;
@@ -324,6 +381,8 @@ static void add_variables(struct scan *scan)
         const SpvStorageClass storage = variables[i].minor;
         if (storage == SpvStorageClassInput && variable->flags & RESOURCE_USED)
             add_input(scan, variable, type);
+        if (storage == SpvStorageClassOutput)
+            add_output(scan, variable, type);
         if (storage == SpvStorageClassPushConstant)
             add_resource(scan, SHC_SET_PUSH_CONSTANTS, 0, variable, type);
         else if (type->flags & RESOURCE_DECLARED || variable->flags & NODE_HAS_SET ||

@@ -54,7 +54,11 @@ enum resource_flag {
 enum module_flag {
     MODULE_TAKES_ARRAY_LENGTH = 1 << 0,
     /* A function takes a descriptor as a parameter. */
-    MODULE_PASSES_DESCRIPTORS = 1 << 1
+    MODULE_PASSES_DESCRIPTORS = 1 << 1,
+    MODULE_USES_TEXTURE = 1 << 2,
+    MODULE_USES_POINT_SIZE = 1 << 3,
+    MODULE_HAS_FRAG_DEPTH = 1 << 4,
+    MODULE_HAS_STENCIL_REF = 1 << 5
 };
 
 /* The sets that can have an argument buffer. */
@@ -76,6 +80,7 @@ struct summary {
     uint32_t binding_bits[BUFFERED_SETS];
     /* The fewest components of any input that is read at a location; 0 if none is. */
     uint8_t input_width[SUMMARY_LOCATIONS];
+    uint32_t output_locations; /* a bit for each that is declared, modulo 32 */
 };
 
 /* SHC_STAGE_ANY for an execution model that is no shader stage. */

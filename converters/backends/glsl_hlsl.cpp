@@ -99,6 +99,7 @@ class Glsl final : public cross::CompilerGLSL
     }
 };
 
+/* To be asked before compiling, which renames the entry point to main whatever it wrote. */
 std::string function_name(const cross::Compiler &compiler, const shc_request &request,
                           const cross::EntryPoint &entry, shc_option_id keep_name)
 {
@@ -125,9 +126,9 @@ void write_glsl(cross::ParsedIR &&ir, const shc_request &request, Output &output
     apply_edits(compiler, request, entry_point);
     if (combines)
         combine_samplers(compiler, request);
-    compile(compiler, output);
     output.function_name =
         function_name(compiler, request, entry_point, SHC_OPTION_GLSL_USE_ENTRY_POINT_NAME);
+    compile(compiler, output);
 }
 
 void write_hlsl(cross::ParsedIR &&ir, const shc_request &request, Output &output)
@@ -141,7 +142,12 @@ void write_hlsl(cross::ParsedIR &&ir, const shc_request &request, Output &output
     const spv::ExecutionModel model = compiler.get_execution_model();
     for (const shc_remap &entry : each(request.remaps, request.remap_count)) {
         const cross::HLSLResourceBinding::Binding to{entry.new_set, entry.new_binding};
-        compiler.add_hlsl_resource_binding({model, entry.set, entry.binding, to, to, to,
+        compiler.add_hlsl_resource_binding({model,
+                                            entry.set,
+                                            entry.binding,
+                                            to,
+                                            to,
+                                            to,
                                             {entry.sampler_set, entry.sampler_binding}});
     }
     for (const shc_semantic &entry : each(request.semantics, request.semantic_count))
@@ -153,9 +159,9 @@ void write_hlsl(cross::ParsedIR &&ir, const shc_request &request, Output &output
     if (combines)
         combine_samplers(compiler, request);
     compiler.remap_num_workgroups_builtin();
-    compile(compiler, output);
     output.function_name =
         function_name(compiler, request, entry_point, SHC_OPTION_USE_ENTRY_POINT_NAME);
+    compile(compiler, output);
     for (const shc_remap &entry : each(request.remaps, request.remap_count))
         if (compiler.is_hlsl_resource_binding_used(model, entry.set, entry.binding))
             pairs_add(&output.uses.resources, entry.set, entry.binding, SHC_TEXTURE_NONE);

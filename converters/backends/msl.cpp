@@ -2,6 +2,8 @@
 
 #include <spirv_cross/spirv_msl.hpp>
 
+#include <optional>
+
 namespace backends
 {
 namespace
@@ -82,8 +84,7 @@ class Msl final : public cross::CompilerMSL
         for (const shc_variable &output : each(request.outputs, request.output_count))
             add_msl_shader_output(interface_variable(output));
         add_resources(request);
-        if (!CROSS_HAS_MSL_runtime_array_rich_descriptor)
-            check_runtime_arrays();
+        check_descriptors();
     }
 
     void report(Output &output)
@@ -135,36 +136,42 @@ class Msl final : public cross::CompilerMSL
 
     const cross::MSLResourceBinding *entry_for(Place place) const
     {
-        const auto found = resource_bindings.find({get_execution_model(), place.set, place.binding});
+        const auto found =
+            resource_bindings.find({get_execution_model(), place.set, place.binding});
         return found == resource_bindings.end() ? nullptr : &found->second.first;
     }
 
-    /* Releases without unsized descriptor arrays abort on one. */
-    void check_runtime_arrays()
+    /* What is wrong with the entries for a descriptor, or NULL. */
+    const char *fault_of(const cross::SPIRType &type, Place place) const
     {
-        std::vector<uint32_t> unsized;
+        /* Releases without unsized descriptor arrays abort on one. */
+        const cross::MSLResourceBinding *entry = entry_for(place);
+        if (!CROSS_HAS_MSL_runtime_array_rich_descriptor && !type.array.empty() &&
+            !type.array.back() && (!entry || !entry->count))
+            return "is a runtime array: give it an entry in bindings with its number of "
+                   "descriptors as count";
+        if (type.basetype != cross::SPIRType::Struct &&
+            inline_uniform_blocks.count({place.set, place.binding}))
+            return "is not a block: give only uniform blocks in inline_blocks";
+        return nullptr;
+    }
+
+    void check_descriptors()
+    {
+        std::optional<std::unordered_set<cross::VariableID>> active;
         ir.for_each_typed_id<cross::SPIRVariable>([&](uint32_t id, const cross::SPIRVariable &var) {
             if (!is_resource(var.storage))
                 return;
-            const cross::SPIRType &type = get<cross::SPIRType>(var.basetype);
-            if (type.array.empty() || type.array.back())
-                return;
-            const cross::MSLResourceBinding *entry = entry_for(place_of(*this, id));
-            if (!entry || !entry->count)
-                unsized.push_back(id);
-        });
-        if (unsized.empty())
-            return;
-        const auto active = get_active_interface_variables();
-        for (uint32_t id : unsized) {
             const Place place = place_of(*this, id);
-            if (active.count(id) || (msl_options.force_active_argument_buffer_resources &&
-                                     descriptor_set_is_argument_buffer(place.set)))
-                throw Refusal{SHC_ERROR_INVALID,
-                              cross::join("set ", place.set, ", binding ", place.binding,
-                                          " is a runtime array: give it an entry in bindings with "
-                                          "its number of descriptors as count")};
-        }
+            const char *fault = fault_of(get<cross::SPIRType>(var.basetype), place);
+            if (fault && !active)
+                active = get_active_interface_variables();
+            if (fault &&
+                (active->count(id) || (msl_options.force_active_argument_buffer_resources &&
+                                       descriptor_set_is_argument_buffer(place.set))))
+                throw Refusal{SHC_ERROR_INVALID, cross::join("set ", place.set, ", binding ",
+                                                             place.binding, " ", fault)};
+        });
     }
 
     shc_texture_type declared_texture_type(const cross::SPIRType &type) const
@@ -198,7 +205,8 @@ class Msl final : public cross::CompilerMSL
             assigned.texture = first;
             assigned.buffer = second;
         } else {
-            (type.basetype == cross::SPIRType::Sampler ? assigned.sampler : assigned.buffer) = first;
+            (type.basetype == cross::SPIRType::Sampler ? assigned.sampler : assigned.buffer) =
+                first;
         }
         /* The options place the converter's own buffers, which lie in sets of their own. */
         if (first != SHC_NONE && (int32_t(place.set) >= 0 || place.set == SHC_SET_PUSH_CONSTANTS))
@@ -228,11 +236,14 @@ class Msl final : public cross::CompilerMSL
     {
         ::buffer *uses = &output.uses.interface;
         for (uint32_t location : is_output ? location_outputs_in_use : location_inputs_in_use)
-            if (is_output ? is_msl_shader_output_used(location) : is_msl_shader_input_used(location))
+            if (is_output ? is_msl_shader_output_used(location)
+                          : is_msl_shader_input_used(location))
                 pairs_add(uses, is_output ? USE_OUTPUT_LOCATION : USE_INPUT_LOCATION, location, 0);
-        (is_output ? active_output_builtins : active_input_builtins).for_each_bit([&](uint32_t bit) {
-            pairs_add(uses, is_output ? USE_OUTPUT_BUILTIN : USE_INPUT_BUILTIN, SHC_BUILTIN(bit), 0);
-        });
+        (is_output ? active_output_builtins : active_input_builtins)
+            .for_each_bit([&](uint32_t bit) {
+                pairs_add(uses, is_output ? USE_OUTPUT_BUILTIN : USE_INPUT_BUILTIN,
+                          SHC_BUILTIN(bit), 0);
+            });
         const auto &chosen =
             is_output ? builtin_to_automatic_output_location : builtin_to_automatic_input_location;
         for (const auto &[builtin, location] : std::map(chosen.begin(), chosen.end()))

@@ -25,7 +25,8 @@ shc_scalar scalar_of(const Type &type)
         return SHC_SCALAR_FLOAT;
     if (!cross::type_is_integral(type))
         return SHC_SCALAR_OTHER;
-    return type.basetype == cross::to_signed_basetype(type.width) ? SHC_SCALAR_INT : SHC_SCALAR_UINT;
+    return type.basetype == cross::to_signed_basetype(type.width) ? SHC_SCALAR_INT
+                                                                  : SHC_SCALAR_UINT;
 }
 
 template <class Row> shc_range rows_since(const std::vector<Row> &table, size_t first)
@@ -102,7 +103,8 @@ class Reflector final : public cross::Compiler
     {
         uint64_t count = 1;
         for (size_t i = 0; i + skipped < type.array.size(); i++) {
-            count *= type.array_size_literal[i] ? type.array[i] : evaluate_constant_u32(type.array[i]);
+            count *=
+                type.array_size_literal[i] ? type.array[i] : evaluate_constant_u32(type.array[i]);
             count = std::min<uint64_t>(count, UINT32_MAX);
         }
         return uint32_t(count);
@@ -117,7 +119,8 @@ class Reflector final : public cross::Compiler
         const uint32_t count = element_count(type, skipped);
         if (type.basetype == Type::Struct && !type.member_types.empty()) {
             for (uint32_t i = 0; i < count; i++)
-                add_members(type, type.array.size() > skipped ? cross::join(name, "[", i, "]") : name,
+                add_members(type,
+                            type.array.size() > skipped ? cross::join(name, "[", i, "]") : name,
                             info, depth);
             return;
         }
@@ -143,7 +146,8 @@ class Reflector final : public cross::Compiler
             info.component = get_member_decoration(type.self, i, spv::DecorationComponent);
             info.per_patch |= has_member_decoration(type.self, i, spv::DecorationPatch);
             if (has_member_decoration(type.self, i, spv::DecorationBuiltIn)) {
-                const uint32_t builtin = get_member_decoration(type.self, i, spv::DecorationBuiltIn);
+                const uint32_t builtin =
+                    get_member_decoration(type.self, i, spv::DecorationBuiltIn);
                 info.builtin = SHC_BUILTIN(builtin);
                 info.used = has_active_builtin(spv::BuiltIn(builtin), interface_storage);
             }
@@ -268,13 +272,14 @@ class Reflector final : public cross::Compiler
     shc_tessellation tessellation() const
     {
         using namespace spv;
-        return {mode_among<shc_patch_kind>(
-                    {ExecutionModeTriangles, ExecutionModeQuads, ExecutionModeIsolines}),
-                mode_among<shc_spacing>({ExecutionModeSpacingEqual, ExecutionModeSpacingFractionalEven,
-                                         ExecutionModeSpacingFractionalOdd}),
-                mode_among<shc_winding>({ExecutionModeVertexOrderCw, ExecutionModeVertexOrderCcw}),
-                mode_among<uint32_t>({ExecutionModePointMode}),
-                get_execution_mode_argument(ExecutionModeOutputVertices)};
+        return {
+            mode_among<shc_patch_kind>(
+                {ExecutionModeTriangles, ExecutionModeQuads, ExecutionModeIsolines}),
+            mode_among<shc_spacing>({ExecutionModeSpacingEqual, ExecutionModeSpacingFractionalEven,
+                                     ExecutionModeSpacingFractionalOdd}),
+            mode_among<shc_winding>({ExecutionModeVertexOrderCw, ExecutionModeVertexOrderCcw}),
+            mode_among<uint32_t>({ExecutionModePointMode}),
+            get_execution_mode_argument(ExecutionModeOutputVertices)};
     }
 
     void add_entry_point(const cross::SPIREntryPoint &entry)
