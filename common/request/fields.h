@@ -110,7 +110,8 @@ static inline bool target_is_text(shc_target target)
 #define STAGES_ALL 0xffffU
 #define STAGES_VERTEX (1U << SHC_STAGE_VERTEX)
 #define STAGES_FRAGMENT (1U << SHC_STAGE_FRAGMENT)
-#define STAGES_TESS (1U << SHC_STAGE_TESS_CONTROL | 1U << SHC_STAGE_TESS_EVALUATION)
+#define STAGES_CONTROL (1U << SHC_STAGE_TESS_CONTROL)
+#define STAGES_TESS (STAGES_CONTROL | 1U << SHC_STAGE_TESS_EVALUATION)
 #define STAGES_GEOMETRIC \
     (STAGES_VERTEX | STAGES_TESS | 1U << SHC_STAGE_GEOMETRY | 1U << SHC_STAGE_MESH)
 #define UNSET UINT32_MAX
@@ -133,6 +134,7 @@ enum {
     CONDITION(DYNAMIC_BUFFER, "an entry in `dynamic_buffers`")                               \
     CONDITION(CAPTURE, "outputs that are written to a buffer")                               \
     CONDITION(PARAMETERS, "outputs that are written to a buffer, or `dispatch_base`")        \
+    CONDITION(LEVELS, "tessellation control, or `raw_buffer_tese_input`")                    \
     CONDITION(POINT_SIZE, "a shader that uses PointSize, or `enable_point_size_default`")    \
     CONDITION(FRAG_DEPTH, "a shader with FragDepth, or `input_attachment_is_ds_attachment`") \
     CONDITION(STENCIL_REF, "a shader with a stencil reference output")

@@ -6,17 +6,25 @@ INLINE bool is_tessellation(const struct rule *rule)
     return STAGES_TESS >> rule->stage & 1;
 }
 
-INLINE bool has_effect(const shc_variable *input)
+/* Whether the inputs are read from a buffer, in which every entry has its place. */
+INLINE bool reads_buffer(const struct rule *rule)
 {
-    return input->format || input->vecsize;
+    return rule_has(rule, rule->stage == SHC_STAGE_TESS_CONTROL ? SHC_OPTION_MULTI_PATCH_WORKGROUP
+                                                                : SHC_OPTION_RAW_BUFFER_TESE_INPUT);
 }
 
-/* Outside tessellation an entry can only widen an input or make it unsigned. */
+INLINE bool has_effect(const shc_variable *input)
+{
+    return input->format || input->vecsize || input->builtin;
+}
+
+/* Otherwise an entry can only place a builtin in tessellation, widen an input or make it unsigned.
+ */
 INLINE enum reason judge_input(const struct rule *rule, void *copy)
 {
     shc_variable *entry = copy;
     entry->binding = 0;
-    if (is_tessellation(rule))
+    if (reads_buffer(rule) || (is_tessellation(rule) && entry->builtin))
         return REASON_LAYOUT;
     const uint32_t width =
         entry->location < SUMMARY_LOCATIONS ? rule->summary->input_width[entry->location] : 1;
@@ -37,7 +45,7 @@ static bool reduce_inputs(const struct rule *rule)
     struct kept kept = collect(rule, &shape, rule->request->inputs, rule->request->input_count);
     if (!kept.ascending && !sort_unique(rule, &shape, &kept))
         return false;
-    if (!is_tessellation(rule)) {
+    if (!reads_buffer(rule)) {
         shc_variable *inputs = (shc_variable *)kept.words;
         const size_t count = kept.count;
         kept.count = 0;
