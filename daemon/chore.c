@@ -21,9 +21,8 @@ static void post(struct chore *chore, chore_errand *errand)
     uv_async_send(&chore->daemon->chores.wake_loop);
 }
 
-static struct chore *first_of_kind(const struct daemon *daemon, bool (*run)(struct chore *))
+static struct chore *skip_to_kind(struct chore *chore, bool (*run)(struct chore *))
 {
-    struct chore *chore = TAILQ_FIRST(&daemon->chores.list);
     while (chore && chore->run != run)
         chore = TAILQ_NEXT(chore, link);
     return chore;
@@ -65,7 +64,8 @@ static void work(void *argument)
 
 static void take_turn(struct daemon *daemon, bool (*run)(struct chore *))
 {
-    for (struct chore *chore; (chore = first_of_kind(daemon, run)) && !chore->started;) {
+    struct chore *chore = skip_to_kind(TAILQ_FIRST(&daemon->chores.list), run);
+    for (struct chore *next; chore && !chore->started; chore = next) {
         if (uv_sem_init(&chore->resumed, 0) == 0) {
             chore->started = true;
             if (uv_thread_create(&chore->thread, work, chore) == 0)
@@ -73,6 +73,7 @@ static void take_turn(struct daemon *daemon, bool (*run)(struct chore *))
             uv_sem_destroy(&chore->resumed);
         }
         error_set(&chore->error, SHC_ERROR_NO_MEMORY, "the daemon cannot start a thread");
+        next = skip_to_kind(TAILQ_NEXT(chore, link), run);
         retire(chore);
     }
 }

@@ -247,11 +247,11 @@ static void release(struct warming *warming)
 static void end(struct chore *chore, bool succeeded)
 {
     struct warming *warming = warming_of(chore);
+    warming->failed += warming->catalog.unreadable;
     json_t *answer =
         json_pack("{sI sI sI sI sI}", "requests", (json_int_t)warming->requests, "converted",
                   (json_int_t)warming->converted, "present", (json_int_t)warming->present, "failed",
-                  (json_int_t)(warming->failed + warming->catalog.unreadable), "retired",
-                  (json_int_t)warming->retired);
+                  (json_int_t)warming->failed, "retired", (json_int_t)warming->retired);
     if (warming->first_error.status == SHC_OK && warming->catalog.unreadable)
         error_set(&warming->first_error, SHC_ERROR_STORAGE, "a stored request is damaged");
     if (warming->first_error.status != SHC_OK)

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 static const uint32_t part_limits[PART_COUNT] = {
-    [PART_PAYLOAD] = MAX(LIMIT_RESULT_BYTES, LIMIT_BLOB_BYTES),
-    [PART_INPUT] = LIMIT_INPUT_BYTES,
+    [PART_PAYLOAD] = LIMIT_BLOB_BYTES,
+    /* no content may be larger */[PART_INPUT] = LIMIT_INPUT_BYTES,
     [PART_REQUEST] = LIMIT_REQUEST_BYTES,
     [PART_SUMMARY] = LIMIT_RESULT_BYTES,
     [PART_BLOB_SPACE] = LIMIT_NAME_BYTES,

@@ -191,11 +191,12 @@ bool pack_writer_finish(struct pack_writer *writer, uint64_t *size, struct error
     const size_t covered = offsetof(struct pack_trailer, checksum);
     struct buffer *end = &writer->contents;
     buffer_append(end, writer->entries.data, writer->entries.size);
-    buffer_append(end, &writer->trailer, covered);
-    writer->trailer.checksum = hash_span(buffer_span(end));
-    buffer_append(end, &writer->trailer.checksum, sizeof writer->trailer - covered);
-    if (end->failed)
+    uint8_t *trailer = buffer_extend(end, sizeof writer->trailer);
+    if (!trailer || end->failed)
         return error_out_of_memory(error);
+    memcpy(trailer, &writer->trailer, sizeof writer->trailer);
+    const shc_hash checksum = hash_bytes(end->data, (size_t)(trailer - end->data) + covered);
+    memcpy(trailer + covered, &checksum, sizeof checksum);
     const bool ok = emit(writer, buffer_span(end), error);
     *size = writer->size;
     return ok;

@@ -9,8 +9,6 @@
 #include "daemon/store/rows.h"
 #include "daemon/store/space.h"
 
-#include <stdlib.h>
-
 enum {
     LEAST_CONTENT_BYTES = 256,
     MOST_CONTENT_BYTES = 8 * MIB, /* bounds memory, and the wait for an interruption */
@@ -285,15 +283,16 @@ static bool recode(struct compaction *compaction, struct piece *piece)
     struct current_dictionary *current = &compaction->dictionaries[piece->codec];
     if (current->id && !current->loaded)
         current->loaded = codec_dictionary_new_for_encoding(buffer_span(&current->trained));
-    uint8_t *decoded = malloc(plain.size);
+    struct bytes *decoded = bytes_new(plain.size);
     enum codec_outcome outcome = CODEC_NO_MEMORY;
     if (decoded && (current->loaded || !current->id) &&
         codec_encode_dense(&compaction->codec, piece->codec, current->loaded, plain,
                            &piece->stored))
         outcome = codec_decode(&compaction->codec, piece->codec, current->loaded,
-                               buffer_span(&piece->stored), decoded, plain.size);
-    const bool exact = outcome == CODEC_OK && memcmp(decoded, plain.data, plain.size) == 0;
-    free(decoded);
+                               buffer_span(&piece->stored), decoded->data, plain.size);
+    const bool exact =
+        outcome == CODEC_OK && memcmp(decoded->data, piece->plain->data, plain.size) == 0;
+    bytes_unref(decoded);
     if (outcome == CODEC_NO_MEMORY)
         return error_out_of_memory(&compaction->chore.error);
     return exact || error_set(&compaction->chore.error, SHC_ERROR_STORAGE,
