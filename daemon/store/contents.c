@@ -56,7 +56,9 @@ struct content content_write(struct database *db, enum content_class content_cla
         return (struct content){0};
     struct span stored = bytes_span(plain);
     struct content content = {.hash = hash_span(stored)};
-    content.id = content_find(db, content.hash);
+    /* Asking for the size reads the row, and so exposes an index that has outlived it. */
+    content.id = sql_integer(db, "SELECT id FROM contents WHERE hash = ? AND size = ?",
+                             VALUES(sql_hash(&content.hash), sql_int((int64_t)plain->size)));
     if (content.id || db->failed)
         return content;
 

@@ -24,6 +24,19 @@ bool database_found_damage(struct database *db, const char *what)
     return error_set(&db->error, SHC_ERROR_STORAGE, "the store is damaged (%s)", what);
 }
 
+/* After a failed commit or checkpoint, only the log or the file itself knows. */
+static int system_cause(sqlite3 *connection)
+{
+    int cause = sqlite3_system_errno(connection);
+    sqlite3_file *log = NULL;
+    sqlite3_file_control(connection, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    if (!cause && log && log->pMethods)
+        log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    if (!cause)
+        sqlite3_file_control(connection, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
+    return cause;
+}
+
 bool database_check(struct database *db, int code)
 {
     if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
@@ -39,7 +52,7 @@ bool database_check(struct database *db, int code)
         return error_out_of_memory(&db->error);
     if (code == SQLITE_FULL)
         return error_set(&db->error, SHC_ERROR_STORAGE, "the disk is full");
-    const int cause = code == SQLITE_IOERR ? sqlite3_system_errno(db->connection) : 0;
+    const int cause = code == SQLITE_IOERR ? system_cause(db->connection) : 0;
     error_set(&db->error, SHC_ERROR_STORAGE, "%s",
               cause ? strerror(cause) : sqlite3_errmsg(db->connection));
     return error_prefix(&db->error, "cannot use the store");

@@ -28,10 +28,12 @@ static int64_t compute_seal(struct database *db, int64_t version)
 
 static void migrate(struct database *db, int64_t version)
 {
-    /* A new store has nothing to lose, so its first user need not wait for the disk. */
+    /* A new store has nothing to lose, so its first user need not wait for the disk. Going through
+     * the log makes the tables appear whole or not at all, even so. */
     if (version == 0)
-        sql_script(db, "PRAGMA synchronous = OFF; PRAGMA page_size = 4096;"
-                       "PRAGMA auto_vacuum = INCREMENTAL");
+        sql_script(db, "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY;"
+                       "PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL;"
+                       "PRAGMA journal_mode = WAL");
     sql_script(db, "BEGIN");
     for (; version < FORMAT; version++)
         sql_script(db, migrations[version]);

@@ -216,19 +216,17 @@ static int64_t write_row(struct database *db, const struct entry *entry, struct 
                sql_int(next_priority(db, size, entry->cost_us)), sql_int(is_used));
     db->written += 2 * PAGE_BYTES;
     key_filter_add(db->keys, entry->key);
-    if (id)
-        sql_run(db,
-                "UPDATE entries SET (kind, payload, checksum, size, cost_us, identity, input, "
-                "request, language, target, stage, space, recipe_checksum, used, priority, uses) = "
-                "(?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, uses + ?18) "
-                "WHERE id = ?1",
-                values);
-    else if (sql_run(db,
-                     "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, "
-                     "?12, ?13, ?14, ?15, ?16, ?16, ?18, 0, ?17)",
-                     values))
-        return sqlite3_last_insert_rowid(db->connection);
-    return id;
+    const char *const insert =
+        "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, "
+        "?11, ?12, ?13, ?14, ?15, ?16, ?16, ?18, 0, ?17)";
+    const char *const update =
+        "UPDATE entries SET (kind, payload, checksum, size, cost_us, identity, input, request, "
+        "language, target, stage, space, recipe_checksum, used, priority, uses) = "
+        "(?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, uses + ?18) "
+        "WHERE id = ?1 AND key = ?2";
+    if (sql_run(db, id ? update : insert, values) && !sqlite3_changes(db->connection))
+        database_found_damage(db, "an entry is out of place");
+    return id || db->failed ? id : sqlite3_last_insert_rowid(db->connection);
 }
 
 int64_t entry_write_for(struct database *db, const struct entry *entry, const char *application)

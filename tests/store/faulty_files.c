@@ -36,11 +36,10 @@ static atomic_uint first_to_fail, operations;
 
 static bool fails(bool grows_file)
 {
-    const uint32_t number = ++operations, first = first_to_fail;
-    if (!first || number < first)
+    if (armed_fault == FAULT_FULL_DISK && !grows_file)
         return false;
-    return armed_fault == FAULT_ONE_ERROR ? number == first
-                                          : armed_fault != FAULT_FULL_DISK || grows_file;
+    const uint32_t number = ++operations, first = first_to_fail;
+    return armed_fault == FAULT_ONE_ERROR ? number == first : first && number >= first;
 }
 
 static struct tail *tail_of(sqlite3_file *file)

@@ -1,7 +1,7 @@
 /* A VFS over SQLite's own that counts file operations and fails from a chosen one.
  *
- * A power cut stops all operations. Afterwards each file holds what was last synced, and any of the
- * later writes, each sector of which has arrived or not, by chance. */
+ * A power cut fails all later operations. Afterwards each file holds what was last synced, and any
+ * of the later writes, each sector of which has arrived or not, by chance. */
 #ifndef TESTS_STORE_FAULTY_FILES_H
 #define TESTS_STORE_FAULTY_FILES_H
 
@@ -10,8 +10,7 @@
 
 enum fault {
     FAULT_ONE_ERROR,
-    FAULT_LASTING_ERROR,
-    FAULT_FULL_DISK, /* no file can grow */
+    FAULT_FULL_DISK, /* counts and fails only the writes that make a file grow */
     FAULT_POWER_CUT,
     FAULT_COUNT
 };

@@ -246,7 +246,7 @@ int64_t store_stat(const char *name)
 void wait_for_repair(void)
 {
     while (json_is_true(json_object_get(store_stats(), "repairing")))
-        continue;
+        uv_sleep(1);
 }
 
 static int keep_first_column(void *result, int count, char **values, char **names)
@@ -257,15 +257,42 @@ static int keep_first_column(void *result, int count, char **values, char **name
     return 0;
 }
 
-int64_t query_file(const char *sql)
+int64_t query_database(const char *path, const char *sql)
 {
     sqlite3 *connection;
     int64_t result = 0;
-    ck_assert_int_eq(sqlite3_open(fixture.file, &connection), SQLITE_OK);
+    ck_assert_int_eq(sqlite3_open(path, &connection), SQLITE_OK);
     const int code = sqlite3_exec(connection, sql, keep_first_column, &result, NULL);
     ck_assert_msg(code == SQLITE_OK, "%s: %s", sql, sqlite3_errmsg(connection));
     sqlite3_close(connection);
     return result;
+}
+
+int64_t query_file(const char *sql)
+{
+    return query_database(fixture.file, sql);
+}
+
+static int add_to_seal(void *seal, int count, char **values, char **names)
+{
+    (void)count;
+    (void)names;
+    *(uint64_t *)seal += hash_bytes(values[0], strlen(values[0])).low;
+    return 0;
+}
+
+void seal_as_format(const char *path, int64_t format)
+{
+    sqlite3 *connection;
+    uint64_t seal = hash_bytes(&format, sizeof format).low;
+    ck_assert_int_eq(sqlite3_open(path, &connection), SQLITE_OK);
+    sqlite3_exec(connection, "SELECT sql FROM sqlite_schema WHERE sql NOT NULL", add_to_seal, &seal,
+                 NULL);
+    sqlite3_close(connection);
+    char sql[80];
+    snprintf(sql, sizeof sql, "PRAGMA user_version = %d; PRAGMA application_id = %d", (int)format,
+             (int)(seal & INT32_MAX));
+    query_database(path, sql);
 }
 
 void overwrite_file(const char *path, struct span content)

@@ -46,6 +46,9 @@ int64_t store_stat(const char *name);
 void wait_for_repair(void);
 /* Runs SQL on the closed store, and returns the last first column. */
 int64_t query_file(const char *sql);
+int64_t query_database(const char *path, const char *sql);
+/* Marks the file as a later release would, in the way that all releases must share. */
+void seal_as_format(const char *path, int64_t format);
 void overwrite_file(const char *path, struct span content);
 /* What du shows. */
 int64_t folder_bytes(void);

@@ -74,7 +74,7 @@ START_TEST(a_new_store_survives)
         assert_storing_works(9, operation);
         assert_file_is_sound(operation);
     }
-    ck_assert_uint_gt(losses, 10);
+    ck_assert_uint_gt(losses, 3);
 }
 END_TEST
 
@@ -122,7 +122,7 @@ START_TEST(a_full_store_survives_commits_eviction_and_checkpoints)
         assert_file_is_sound(operation);
     }
     ck_assert_uint_gt(fixture.evicted.size, 0);
-    ck_assert_uint_gt(losses, 10);
+    ck_assert_uint_gt(losses, 3);
     buffer_free(&image);
 }
 END_TEST

@@ -214,6 +214,65 @@ START_TEST(closing_ends_a_prefetch)
 }
 END_TEST
 
+START_TEST(what_was_dear_to_make_is_evicted_later_but_not_never)
+{
+    fixture.settings.max_bytes = 2 * MIB;
+    open_store();
+    struct entry dear = sample_result(0, SIZE);
+    dear.cost_us = 1000000;
+    put_results(1000, 1600, SIZE, NULL);
+    put(dear, NULL);
+    uint32_t next = 2;
+    for (; next < 100 || holds(sample_result(50, SIZE)); next += 10) {
+        put_results(next, next + 10, SIZE, NULL);
+        store_stats();
+    }
+    ck_assert_msg(holds(sample_result(0, SIZE)), "it went before cheap entries that came later");
+    put_results(next, 2 * next, SIZE, NULL);
+    store_stats();
+    ck_assert(!holds(sample_result(0, SIZE)));
+}
+END_TEST
+
+static void open_format_1(void)
+{
+    struct buffer sql = read_file(SOURCE_DIR "/tests/store/format-1.sql");
+    query_file((const char *)sql.data);
+    buffer_free(&sql);
+    open_store();
+}
+
+START_TEST(a_store_of_format_1_opens_whole)
+{
+    open_format_1();
+    ck_assert_uint_eq(count_held(0, 3, 300), 3);
+    ck_assert(holds(sample_blob(100, 40)));
+    ck_assert_int_eq(store_stat("pinned"), 1);
+    ck_assert_uint_ge(prefetch("game", MIB), 4);
+    put_results(3, 6, 300, "game");
+    close_store();
+    /* A rebuild keeps only those whose input, request and every checksum are right. */
+    ck_assert_int_eq(query_file("SELECT count(*) FROM dictionaries"), 1);
+    query_file("PRAGMA application_id = 0");
+    open_store();
+    wait_for_repair();
+    ck_assert_int_eq(store_stat("entries"), 7);
+}
+END_TEST
+
+START_TEST(an_opened_store_of_format_1_has_the_schema_of_a_new_one)
+{
+    reopen_store();
+    close_store();
+    const int64_t seal = query_file("PRAGMA application_id");
+    empty_folder();
+    open_format_1();
+    ck_assert_int_eq(store_stat("repairs"), 0);
+    close_store();
+    ck_assert_msg(query_file("PRAGMA application_id") == seal, "add a migration; edit none");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("store");
@@ -229,5 +288,8 @@ Suite *test_suite(void)
     tcase_add_test(group, applications_are_counted_and_a_repeated_launch_adds_nothing);
     tcase_add_test(group, prefetch_follows_the_order_of_first_use);
     tcase_add_test(group, closing_ends_a_prefetch);
+    tcase_add_test(group, what_was_dear_to_make_is_evicted_later_but_not_never);
+    tcase_add_test(group, a_store_of_format_1_opens_whole);
+    tcase_add_test(group, an_opened_store_of_format_1_has_the_schema_of_a_new_one);
     return suite;
 }
