@@ -2,9 +2,12 @@ EXTRA_PROGRAMS += bench/bench
 bench_bench_SOURCES = \
 	bench/direct.cpp bench/direct.h \
 	bench/drop_in.c \
+	bench/eviction.c \
 	bench/hits.c \
+	bench/latency.c bench/latency.h \
 	bench/main.c \
 	bench/measure.c bench/measure.h \
+	bench/million.c \
 	bench/misses.c \
 	bench/passes.c \
 	bench/packs.c \
@@ -17,4 +20,4 @@ bench_bench_SOURCES = \
 	bench/workload.c bench/workload.h
 bench_bench_LDADD = $(PASSES_LIBS) \
 	libclient.la -lspirv-cross-msl -lspirv-cross-glsl -lspirv-cross-core \
-	$(JANSSON_LIBS) $(SQLITE_LIBS) $(ZSTD_LIBS) -lhiredis -llmdb -lm
+	$(DAEMON_LIBS) -llmdb -lm

@@ -19,6 +19,8 @@ static const struct {
     {"misses", bench_misses, MAIN_INPUTS | OTHER_INPUTS},
     {"passes", bench_passes, MAIN_INPUTS | OTHER_INPUTS},
     {"remote", bench_remote, MAIN_INPUTS | OTHER_INPUTS},
+    {"eviction", bench_eviction, MAIN_INPUTS},
+    {"million", bench_million, MAIN_INPUTS},
     {"starts", bench_starts, MAIN_INPUTS},
     {"packs", bench_packs, MAIN_INPUTS | OTHER_INPUTS},
     {"compaction", bench_compaction, MAIN_INPUTS},

@@ -1,16 +1,14 @@
 /* The size on disk, and compacting, exporting and importing, beside tar and zstd. */
+#include "bench/latency.h"
 #include "bench/suites.h"
-#include "common/clock.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <zstd.h>
 
 /* Published for the whole of corpus/engine and its MSL; not measured here. */
 #define FOSSILIZE_ENGINE_BYTES 26.1e6
 #define ENGINE_TARGET_BYTES 8e6
-#define QUIET_US 1e6
 
 #define ARCHIVER "tar and zstd -3"
 
@@ -124,42 +122,6 @@ void bench_packs(const struct workload *workload)
     report_cost("`import`", cost_of(ARGUMENTS(CLI, "import", "all.pack")), "zstd -d and tar",
                 unpacking);
     require_cached(workload);
-}
-
-static bool has_ended(pid_t process)
-{
-    siginfo_t state = {0};
-    REQUIRE(waitid(P_PID, (id_t)process, &state, WEXITED | WNOHANG | WNOWAIT) == 0);
-    return state.si_pid != 0;
-}
-
-/* Times the hits of this tier while `process` runs or, if that is 0, for a quiet spell. */
-static double hit_p99(shc_client *client, const struct workload *workload, shc_served tier,
-                      pid_t process)
-{
-    enum {
-        BURST = 64,
-        PAUSE_US = 1000
-    };
-    struct samples samples = {0};
-    const double until = now_us() + QUIET_US;
-    size_t next = 0;
-    do {
-        for (int i = 0; i < BURST; i++) {
-            const struct shader *shader = &workload->shaders[next++ % workload->count];
-            shc_result result;
-            const double start = now_us();
-            REQUIRE(shc_convert(client, &shader->request, &result) == SHC_OK);
-            if (result.served == tier)
-                samples_add(&samples, now_us() - start);
-            require_text(shader, result.code, result.size);
-            shc_result_release(&result);
-        }
-        sleep_us(PAUSE_US);
-    } while (process ? !has_ended(process) : now_us() < until);
-    const double p99 = samples.values.size ? samples_at(&samples, 0.99) : 0;
-    samples_free(&samples);
-    return p99;
 }
 
 static void measure_hits(const struct workload *workload, const char *what, shc_served tier)

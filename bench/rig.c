@@ -121,6 +121,13 @@ pid_t start_program(const char *const *arguments, const char *output)
     return process;
 }
 
+bool process_has_ended(pid_t process)
+{
+    siginfo_t state = {0};
+    REQUIRE(waitid(P_PID, (id_t)process, &state, WEXITED | WNOHANG | WNOWAIT) == 0);
+    return state.si_pid != 0;
+}
+
 double finish_process(pid_t process)
 {
     int status;

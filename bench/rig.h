@@ -24,6 +24,7 @@ double process_cpu_us(pid_t process);
 
 /* The output goes to a file, or nowhere if that is NULL. */
 pid_t start_program(const char *const *arguments, const char *output);
+bool process_has_ended(pid_t process);
 /* Both require success. finish_process gives CPU time, and time_program elapsed time. */
 double finish_process(pid_t process);
 double time_program(const char *const *arguments, const char *output);

@@ -15,6 +15,8 @@ void bench_passes(const struct workload *workload);
 void bench_remote(const struct workload *workload);
 void bench_packs(const struct workload *workload);
 void bench_compaction(const struct workload *workload);
+void bench_eviction(const struct workload *workload);
+void bench_million(const struct workload *workload);
 void bench_starts(const struct workload *workload);
 void bench_processes(const struct workload *workload);
 void bench_drop_in(const struct workload *workload);
