@@ -27,6 +27,7 @@ struct slot {
     uint32_t fixed;
     bool relaxed;
     bool shared;
+    bool began_as_counter;
     uint32_t busy_until[VECTOR_LANES];
 };
 
@@ -40,6 +41,8 @@ struct occupant {
     bool relaxed;
     /* It can move to other lanes of another type. */
     bool movable;
+    /* A scalar that the continue block of a loop accesses. */
+    bool is_counter;
     struct slot *slot;
     uint32_t lanes[VECTOR_LANES];
 };
@@ -157,7 +160,28 @@ static bool is_movable(const struct temp *temp)
     return temp->variable->count == 1;
 }
 
-static struct occupant describe(const struct spirv_module *module, const struct temp *temp)
+/* By block: whether it is the continue target of a loop. */
+static const bool *find_continue_blocks(struct spirv_module *module, const struct spirv_flow *flow)
+{
+    bool *found = SPIRV_NEW(module, bool, flow->count);
+    for (uint32_t i = 0; i < flow->count; i++) {
+        const struct spirv_inst *merge = spirv_find_merge(&flow->blocks[i]);
+        if (merge && merge->opcode == SpvOpLoopMerge)
+            found[MIN(spirv_def(module, merge->operands[1])->block, flow->count - 1)] = true;
+    }
+    return found;
+}
+
+static bool is_accessed_in(const struct temp *temp, const bool *blocks)
+{
+    for (size_t i = 0; i < temp->accesses.count; i++)
+        if (blocks[temp->accesses.list[i].use.inst->block])
+            return true;
+    return false;
+}
+
+static struct occupant describe(const struct spirv_module *module, const struct temp *temp,
+                                const bool *continue_blocks)
 {
     const struct spirv_inst *type = spirv_def(module, spirv_pointee(module, temp->variable->type));
     const bool is_vector = type->opcode == SpvOpTypeVector && type->operands[1] <= VECTOR_LANES &&
@@ -170,7 +194,8 @@ static struct occupant describe(const struct spirv_module *module, const struct 
                                 .relaxed =
                                     spirv_find_decoration(module, temp->variable->id, SPIRV_WHOLE,
                                                           SpvDecorationRelaxedPrecision),
-                                .movable = (is_vector || is_scalar) && is_movable(temp)};
+                                .movable = (is_vector || is_scalar) && is_movable(temp),
+                                .is_counter = is_scalar && is_accessed_in(temp, continue_blocks)};
     for (uint32_t i = 0; i < temp->lane_count; i++) {
         const struct life life = temp->lives[i];
         struct life *own = &occupant.lives[is_vector ? i : 0];
@@ -206,7 +231,10 @@ static uint32_t fit(struct occupant *occupant, const struct slot *slot)
             return 0;
         occupant->lanes[i] = next++;
     }
-    return MAX(slot->width, next);
+    /* SPIRV-Cross declares the scalar that steps one loop in its `for`, and before that prints the
+     * last value stored in its place, even as the target of an out-parameter. */
+    const uint32_t width = MAX(slot->width, next);
+    return occupant->is_counter && width == 1 && !slot->began_as_counter ? 0 : width;
 }
 
 /* Lower is better. Arguments of calls need whole slots of their own type and come again and again,
@@ -241,7 +269,8 @@ static struct slot *choose_slot(struct compactor *compactor, struct occupant *oc
                           .older = *newest,
                           .element = occupant->element,
                           .width = 1,
-                          .relaxed = occupant->relaxed};
+                          .relaxed = occupant->relaxed,
+                          .began_as_counter = occupant->is_counter};
     return *newest = best;
 }
 
@@ -373,10 +402,11 @@ static void compact_function(struct compactor *compactor, struct spirv_inst *fun
         return;
     find_temp_lives(module, &flow, temps.list, temps.count, compactor->scratch);
     struct occupant *occupants = SPIRV_NEW(module, struct occupant, temps.count);
+    const bool *continue_blocks = find_continue_blocks(module, &flow);
     size_t count = 0;
     for (size_t i = 0; i < temps.count; i++)
         if (!temps.list[i].read_before_written)
-            occupants[count++] = describe(module, &temps.list[i]);
+            occupants[count++] = describe(module, &temps.list[i], continue_blocks);
     qsort(occupants, count, sizeof *occupants, compare_starts);
     for (size_t i = 0; i < count; i++)
         place(compactor, &occupants[i]);

@@ -24,14 +24,6 @@ static struct branch_block *continue_of(const struct branches *branches,
     return loops ? block_of(branches, block->merge->operands[1]) : NULL;
 }
 
-static struct spirv_inst *find_merge(const struct spirv_block *block)
-{
-    struct spirv_inst *inst = block->terminator->prev;
-    while (inst->opcode == SpvOpNop || inst->opcode == SpvOpLine || inst->opcode == SpvOpNoLine)
-        inst = inst->prev;
-    return inst->opcode == SpvOpSelectionMerge || inst->opcode == SpvOpLoopMerge ? inst : NULL;
-}
-
 /* Back edges lead to loop headers, and a continue construct that can start can also end. */
 static bool is_structured(const struct branches *branches, const struct branch_block *block)
 {
@@ -49,8 +41,8 @@ struct branches branches_start(struct spirv_module *module, struct spirv_inst *f
     const struct spirv_flow *flow = &branches.flow;
     branches.blocks = SPIRV_NEW(module, struct branch_block, flow->count);
     for (uint32_t i = 0; i < flow->count; i++)
-        branches.blocks[i] =
-            (struct branch_block){.flow = &flow->blocks[i], .merge = find_merge(&flow->blocks[i])};
+        branches.blocks[i] = (struct branch_block){.flow = &flow->blocks[i],
+                                                   .merge = spirv_find_merge(&flow->blocks[i])};
     for (uint32_t i = 0; i < flow->order.count; i++)
         in_order(&branches, i)->place = i + 1;
     for (uint32_t i = 0; i < flow->order.count; i++)

@@ -86,3 +86,11 @@ struct spirv_flow spirv_build_flow(struct spirv_module *module, struct spirv_ins
         order_blocks(module, &flow);
     return flow;
 }
+
+struct spirv_inst *spirv_find_merge(const struct spirv_block *block)
+{
+    struct spirv_inst *inst = block->terminator->prev;
+    while (inst->opcode == SpvOpNop || inst->opcode == SpvOpLine || inst->opcode == SpvOpNoLine)
+        inst = inst->prev;
+    return inst->opcode == SpvOpSelectionMerge || inst->opcode == SpvOpLoopMerge ? inst : NULL;
+}

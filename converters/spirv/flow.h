@@ -34,6 +34,9 @@ struct spirv_flow {
 /* Sets `block` in each instruction. Fails if the function has no end or a branch leaves it. */
 struct spirv_flow spirv_build_flow(struct spirv_module *module, struct spirv_inst *function);
 
+/* Its OpSelectionMerge or OpLoopMerge, or NULL. */
+struct spirv_inst *spirv_find_merge(const struct spirv_block *block);
+
 /* Everything after the label, the terminator included. */
 #define SPIRV_FOR_BLOCK(inst, block) SPIRV_FOR_BETWEEN (inst, (block)->label, (block)->end)
 

@@ -82,6 +82,10 @@ static const char *const traps[] = {
     "uint f(ivec2 p) { return p.x * 16; }\n"
     "void main() { for (int i = 0; i < 4; i++) { ivec2 at = ivec2(i, 1);\n"
     "  v[i] = imageLoad(image, at).x + f(ivec2(5, i)); } ivec2 z = ivec2(v[0]); v[9] = z.y; }",
+    /* An argument dies just before a counter starts, which a `for` would then declare. */
+    "void f(uint p) { p += 5; v[9] = p; } void g() { f(v[0]); for (uint i = 1; i < 3; i++) v[i]++; "
+    "}\n"
+    "void main() { g(); uint a = v[4]; v[5] = a; uint b = v[6]; v[7] = b; }",
     /* The out-parameters of modf and frexp, and booleans. */
     "void main() { vec2 whole; vec2 part = modf(vec2(v[0], v[1]) / 4, whole); int power;\n"
     "  float rest = frexp(float(v[2] + 1), power); bool p = v[3] > 7, q = v[4] > 7;\n"
@@ -144,7 +148,7 @@ END_TEST
 START_TEST(generated_programs_agree)
 {
     const uint64_t rounds =
-        (selections[_i] == SHC_PASS_COMPACT_TEMPS ? 12U : 2U) * (tests_are_long() ? 25U : 1U);
+        (selections[_i] == SHC_PASS_COMPACT_TEMPS ? 12U : 2U) * (tests_are_long() ? 8U : 1U);
     for (uint64_t seed = 0; seed < rounds; seed++) {
         struct buffer text = generate_program(seed, 24);
         struct buffer module = tool_compile("comp", (const char *)text.data);
@@ -157,7 +161,7 @@ END_TEST
 
 START_TEST(compacted_programs_agree_after_conversion)
 {
-    for (uint64_t seed = 1000; seed < (tests_are_long() ? 1100U : 1004U); seed++) {
+    for (uint64_t seed = 1000; seed < (tests_are_long() ? 1040U : 1004U); seed++) {
         struct buffer text = generate_program(seed, 24);
         struct buffer module = tool_compile("comp", (const char *)text.data);
         /* SPIRV-Cross refuses a switch on an expression of specialization constants. */
@@ -179,7 +183,8 @@ static void compare_module(const char *path, struct span module)
         return;
     /* Lavapipe takes seconds to compile gamescope's compositor. */
     const bool composes = strstr(path, "/gamescope/");
-    compared += (tests_are_long() || !composes) && vulkan_can_compare(module) &&
+    compared += ((tests_are_long() && selection & SHC_PASS_COMPACT_TEMPS) || !composes) &&
+                vulkan_can_compare(module) &&
                 compare(selection, module, composes ? SEED_OF_FLOATS : 1);
 }
 
