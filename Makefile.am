@@ -28,11 +28,17 @@ dist_man_MANS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS)
-EXTRA_DIST = LICENSE dev docs examples
+EXTRA_DIST = LICENSE debian dev docs examples
+
+# Makes a file from its template. Only make knows the folders in full.
+FILL_IN = $(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's|[@]bindir@|$(bindir)|' \
+	-e 's|[@]libdir@|$(libdir)|' -e 's|[@]includedir@|$(includedir)|' \
+	-e 's|[@]version@|$(VERSION)|' -e 's|[@]pointer_size@|$(POINTER_SIZE)|' $(srcdir)/$@.in >$@
 
 include common/local.mk
 include common/request/local.mk
 include client-lib/local.mk
+include man/local.mk
 if FULL
 include client-lib/shims/local.mk
 include common/json/local.mk
@@ -50,9 +56,11 @@ include daemon/store/local.mk
 include schema/local.mk
 include cli/local.mk
 include cli/spirv-cross/local.mk
+include systemd/local.mk
 include tests/local.mk
 include tests/client/local.mk
 include tests/keys/local.mk
+include tests/package/local.mk
 include tests/packs/local.mk
 include tests/passes/local.mk
 include tests/spirv-cross/local.mk

@@ -15,6 +15,9 @@ AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 AM_PROG_AR
 LT_INIT([disable-static])
+AM_CONDITIONAL([GNU_LD], [test "$with_gnu_ld" = yes])
+AC_COMPUTE_INT([POINTER_SIZE], [sizeof(void *)])
+AC_SUBST([POINTER_SIZE])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 AC_C_BIGENDIAN([AC_MSG_ERROR([the stored formats are little-endian])])

@@ -1,6 +1,14 @@
 include_HEADERS += client-lib/shadercache.h
 pkgconfig_DATA = client-lib/shadercache.pc
-EXTRA_DIST += client-lib/shadercache.map
+cmakedir = $(libdir)/cmake/shadercache
+cmake_DATA = client-lib/shadercache-config.cmake client-lib/shadercache-config-version.cmake
+EXTRA_DIST += client-lib/shadercache.map $(cmake_DATA:=.in)
+CLEANFILES += $(cmake_DATA)
+
+client-lib/shadercache-config.cmake: client-lib/shadercache-config.cmake.in Makefile
+	$(FILL_IN)
+client-lib/shadercache-config-version.cmake: client-lib/shadercache-config-version.cmake.in Makefile
+	$(FILL_IN)
 
 # The project's own programs link this statically: they start sooner, and can use admin.h.
 noinst_LTLIBRARIES += libclient.la
@@ -25,5 +33,7 @@ libclient_la_LIBADD = libcommon.la
 lib_LTLIBRARIES += libshadercache.la
 libshadercache_la_SOURCES =
 libshadercache_la_LIBADD = libclient.la
-libshadercache_la_LDFLAGS = -version-info 1:0:0 -no-undefined \
-	-Wl,--version-script=$(srcdir)/client-lib/shadercache.map
+libshadercache_la_LDFLAGS = -version-info 1:0:0 -no-undefined
+if GNU_LD
+libshadercache_la_LDFLAGS += -Wl,--version-script=$(srcdir)/client-lib/shadercache.map
+endif

@@ -72,7 +72,8 @@ bool daemon_check_build(struct daemon *daemon)
 static bool is_unwanted(struct daemon *daemon)
 {
     const uint64_t now_ms = uv_now(&daemon->loop);
-    const uint64_t idle_ms = daemon->settings.detach ? daemon->settings.idle_seconds * 1000 : 0;
+    const bool is_on_demand = daemon->settings.detach || daemon->residence.is_activated;
+    const uint64_t idle_ms = is_on_demand ? daemon->settings.idle_seconds * 1000 : 0;
     if (daemon->listener.session_count || daemon->listener.outstanding || daemon->holds)
         daemon->last_needed_ms = now_ms;
     const uint64_t since_ms = MAX(daemon->last_needed_ms, daemon->last_request_ms);

@@ -1,6 +1,7 @@
 # A library, so that tests and fuzzers can link the daemon's parts.
 noinst_LIBRARIES += libdaemon.a
 libdaemon_a_SOURCES = \
+	daemon/activation.c daemon/activation.h \
 	daemon/application.c daemon/application.h \
 	daemon/blobs.c daemon/blobs.h \
 	daemon/build.c daemon/build.h \

@@ -1,6 +1,8 @@
 #include "daemon/residence.h"
 
+#include "common/clock.h"
 #include "common/platform/platform.h"
+#include "daemon/activation.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,6 +10,8 @@
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
+
+#define PREDECESSOR_PATIENCE_MS 30000
 
 /* On NFS the server keeps this lock, so it shuts out other hosts too. */
 static int take_lock(const char *start, const char *end)
@@ -81,18 +85,38 @@ static void leave_signpost(const struct residence *residence, const char *direct
         perror("shadercached: cannot link the socket into the data folder");
 }
 
+/* A daemon whose socket the service manager has replaced leaves soon. Failing meanwhile would have
+ * the manager start us again and again, and then give the socket up. */
+static bool lock_directory(struct residence *residence, struct error *error)
+{
+    const char *directory = residence->location.directory;
+    const int64_t until_ms = monotonic_ms() + PREDECESSOR_PATIENCE_MS;
+    while ((residence->directory_lock = take_lock(directory, "/lock")) < 0 &&
+           errno == EWOULDBLOCK) {
+        if (!residence->is_activated || monotonic_ms() >= until_ms)
+            return refuse_taken(residence, directory, error);
+        sleep_us(20000);
+    }
+    return true;
+}
+
 bool residence_take(struct residence *residence, const char *directory, const char *socket,
                     struct error *error)
 {
     *residence = (struct residence){.directory_lock = -1, .socket_lock = -1, .listener = -1};
     struct location *location = &residence->location;
-    if (!location_prepare(directory, socket, true, location, error))
+    struct sockaddr_un handed;
+    if (!activation_take(&residence->listener, &handed, error))
         return false;
-    if (location->directory_is_usable) {
-        residence->directory_lock = take_lock(location->directory, "/lock");
-        if (residence->directory_lock < 0 && errno == EWOULDBLOCK)
-            return refuse_taken(residence, location->directory, error);
-    }
+    residence->is_activated = residence->listener >= 0;
+    if (residence->is_activated)
+        socket = handed.sun_path;
+    if (!location_prepare(directory, socket, true, location, error) ||
+        (location->directory_is_usable && !lock_directory(residence, error)))
+        return false;
+    if (residence->is_activated)
+        return stat(socket, &residence->socket_file) == 0 ||
+               error_set_errno(error, SHC_ERROR_NO_DAEMON, "%s", socket);
     if (!start_listening(residence, error))
         return false;
     if (socket)
@@ -118,7 +142,7 @@ void residence_stop_listening(struct residence *residence)
 {
     if (residence->listener < 0)
         return;
-    if (residence_is_reachable(residence))
+    if (!residence->is_activated && residence_is_reachable(residence))
         unlink(residence->location.socket.sun_path);
     close(residence->listener);
     residence->listener = -1;

@@ -12,7 +12,8 @@ struct residence {
     int socket_lock;
     int listener;
     struct stat socket_file;
-    bool is_taken; /* by another daemon, which is why residence_take failed */
+    bool is_activated; /* the socket is a service manager's, and outlives us */
+    bool is_taken;     /* by another daemon, which is why residence_take failed */
 };
 
 bool residence_take(struct residence *residence, const char *directory, const char *socket,

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.13)
+project(probe C)
+find_package(shadercache 0.1 REQUIRED)
+add_executable(probe ../probe.c)
+target_link_libraries(probe PRIVATE shadercache::shadercache)
