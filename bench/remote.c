@@ -5,7 +5,7 @@
 #include <hiredis/hiredis.h>
 #include <stdlib.h>
 
-#define ROUNDS 5
+#define ROUNDS 3
 
 static redisContext *server;
 
