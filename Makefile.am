@@ -58,6 +58,7 @@ include cli/local.mk
 include cli/spirv-cross/local.mk
 include systemd/local.mk
 include tests/local.mk
+include tests/cli/local.mk
 include tests/client/local.mk
 include tests/keys/local.mk
 include tests/package/local.mk

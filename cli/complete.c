@@ -1,13 +1,34 @@
 /* The scripts in cli/completion/ ask the program itself, so they cannot fall behind its commands.
  * When nothing is printed they offer file names. */
 #include "cli/cli.h"
+#include "common/request/fields.h"
 
-static void offer(const char *typed, const char *prefix, const char *name, size_t size)
+#include <stdarg.h>
+
+static void offer(const char *typed, const char *format, ...) PRINTF_LIKE(2, 3);
+
+static void offer(const char *typed, const char *format, ...)
 {
     char word[128];
-    snprintf(word, sizeof word, "%s%.*s", prefix, (int)size, name);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(word, sizeof word, format, arguments);
+    va_end(arguments);
     if (strncmp(word, typed, strlen(typed)) == 0)
         puts(word);
+}
+
+static void offer_values(const struct flag *flag, const char *typed)
+{
+    for (const char *at = flag->choices; at && *at; at += strspn(at, ", ")) {
+        offer(typed, "%.*s", (int)strcspn(at, ","), at);
+        at += strcspn(at, ",");
+    }
+    for (size_t id = 1; strcmp(flag->name, "set") == 0 && option_names[id]; id++)
+        offer(typed, "%s=", option_names[id]);
+    const char *const *stages = field_types[TYPE_STAGE].names;
+    for (size_t stage = 1; strcmp(flag->name, "stage") == 0 && stages[stage]; stage++)
+        offer(typed, "%s", stages[stage]);
 }
 
 static const struct flag *flag_awaiting_value(const struct command *command, const char *word)
@@ -34,15 +55,12 @@ void print_completions(int count, char **words)
         flag = flag ? NULL : flag_awaiting_value(command, words[i]);
     }
     if (flag) {
-        for (const char *at = flag->choices; at && *at; at += strspn(at, ", ")) {
-            offer(strcmp(typed, "=") == 0 ? "" : typed, "", at, strcspn(at, ","));
-            at += strcspn(at, ",");
-        }
+        offer_values(flag, strcmp(typed, "=") == 0 ? "" : typed);
     } else if (typed[0] == '-') {
         for (size_t i = 0; (flag = command_flag(command, i)); i++)
-            offer(typed, "--", flag->name, strlen(flag->name));
+            offer(typed, "--%s", flag->name);
     } else if (!command) {
         for (size_t i = 0; commands[i]; i++)
-            offer(typed, "", commands[i]->name, strlen(commands[i]->name));
+            offer(typed, "%s", commands[i]->name);
     }
 }

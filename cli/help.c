@@ -34,7 +34,7 @@ static void print_flag(const struct flag *flag)
         column = 0;
     }
     char text[512];
-    snprintf(text, sizeof text, "%s%s%s", flag->help, flag->choices ? ": " : "",
+    snprintf(text, sizeof text, "%s%s%s", flag->help, flag->choices ? "; one of " : "",
              flag->choices ? flag->choices : "");
     print_wrapped(text, (size_t)MAX(column, 0), FLAG_COLUMNS);
 }

@@ -37,3 +37,11 @@ shadercache_SOURCES = \
 shadercache_LDFLAGS = $(QUICK_START_LDFLAGS)
 shadercache_LDADD = libjson.a libclient.la $(JANSSON_LIBS)
 shadercache_SOURCES += cli/compact.c cli/export.c cli/import.c cli/pack.c cli/pack.h cli/warm.c
+
+dist_man_MANS += man/shadercache.1
+bashcompletiondir = $(datadir)/bash-completion/completions
+dist_bashcompletion_DATA = cli/completion/bash/shadercache
+fishcompletiondir = $(datadir)/fish/vendor_completions.d
+dist_fishcompletion_DATA = cli/completion/fish/shadercache.fish
+zshcompletiondir = $(datadir)/zsh/site-functions
+dist_zshcompletion_DATA = cli/completion/zsh/_shadercache

@@ -97,7 +97,7 @@ static bool run(struct cli *cli)
 
 /* clang-format off */
 static const struct flag flags[] = {
-    {.name = "sort", .value = "ORDER", .help = "put the latest or largest first by", .choices = "used, created, size, cost, uses"},
+    {.name = "sort", .value = "ORDER", .help = "what to sort by, latest or largest first (default: used)", .choices = "used, created, size, cost, uses"},
     {.name = "reverse", .help = "turn the order round", .letter = 'r'},
     {.name = "limit", .value = "N", .help = "entries on a page (default: 50)", .letter = 'n'},
     {.name = "page", .value = "N", .help = "the page to show, from 1"},

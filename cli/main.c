@@ -2,7 +2,8 @@
 #include "cli/text.h"
 #include "common/location.h"
 
-#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -73,6 +74,16 @@ static enum exit_status report(const struct cli *cli)
     return EXIT_USAGE;
 }
 
+/* Otherwise the daemon's socket could become standard output. Using the stream still fails. */
+static void occupy_closed_streams(void)
+{
+    struct pollfd streams[] = {{.fd = STDIN_FILENO}, {.fd = STDOUT_FILENO}, {.fd = STDERR_FILENO}};
+    poll(streams, ARRAY_SIZE(streams), 0);
+    for (size_t i = 0; i < ARRAY_SIZE(streams); i++)
+        if (streams[i].revents & POLLNVAL)
+            open("/dev/null", i == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int count, char **words)
 {
     /* Lasts to the end, which frees it faster than we could. */
@@ -82,6 +93,7 @@ int main(int count, char **words)
     /* A closed pipe and a file size limit are write errors like any other. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    occupy_closed_streams();
     json_set_alloc_funcs(allocate, free);
 
     enum exit_status status = EXIT_DONE;
@@ -89,11 +101,7 @@ int main(int count, char **words)
         print_completions(count - 2, words + 2);
     else if (!arguments_parse(&cli, count, words) || !run(&cli))
         status = report(&cli);
-    if (status == EXIT_DONE && !flush_output(&cli.error)) {
-        /* `shadercache ls | head` needs no complaint. */
-        if (errno != EPIPE)
-            print_error(NULL, cli.error.message);
-        status = EXIT_FAILED;
-    }
+    if (status == EXIT_DONE && !flush_output(&cli.error))
+        status = report(&cli);
     return (int)status;
 }

@@ -29,7 +29,10 @@ static void print_option(const json_t *option)
 {
     struct buffer text = {0};
     buffer_printf(&text, "%s=", string_at(option, "name"));
-    append_plain(&text, json_object_get(option, "default"));
+    if (json_is_null(json_object_get(option, "default")))
+        buffer_printf(&text, "unset");
+    else
+        append_plain(&text, json_object_get(option, "default"));
     if (json_array_size(json_object_get(option, "targets"))) {
         buffer_printf(&text, "  (");
         append_plain(&text, json_object_get(option, "targets"));

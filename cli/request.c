@@ -14,7 +14,7 @@ const struct flag request_flags[] = {
     {.name = "entry", .value = "NAME", .help = "the entry point, if the module has several", .letter = 'e'},
     {.name = "stage", .value = "STAGE", .help = "the entry point's stage, such as vertex or fragment"},
     {.name = "pass", .value = "NAME", .help = "also run this pass", .choices = PASS_CHOICES},
-    {.name = "no-pass", .value = "NAME", .help = "leave out a pass that the target has by default", .choices = PASS_CHOICES},
+    {.name = "no-pass", .value = "NAME", .help = "leave out a pass that runs by default", .choices = PASS_CHOICES},
     {.name = "spec", .value = "ID=VALUE", .help = "give a specialization constant its value"},
     VALIDATE_FLAG,
     {0}

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <locale.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <wchar.h>
@@ -117,8 +118,14 @@ void print_json(const json_t *value, bool may_indent)
 
 bool flush_output(struct error *error)
 {
-    return (fflush(stdout) == 0 && !ferror(stdout)) ||
-           error_set_errno(error, SHC_ERROR_STORAGE, "cannot write to standard output");
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return true;
+    error_set_errno(error, SHC_ERROR_STORAGE, "cannot write to standard output");
+    /* `shadercache ls | head` needs no complaint. */
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    if (poll(&output, 1, 0) > 0 && output.revents & (POLLERR | POLLHUP))
+        error->message[0] = '\0';
+    return false;
 }
 
 uint64_t number_at(const json_t *object, const char *name)

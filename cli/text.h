@@ -21,7 +21,8 @@ void print_code(struct span code);
 void print_error(const char *subject, const char *message);
 /* One line; indented instead on a terminal, if `may_indent`. */
 void print_json(const json_t *value, bool may_indent);
-/* False if anything could not be written to standard output. */
+/* False if anything could not be written to standard output. The message is empty if its reader
+ * has merely gone. */
 bool flush_output(struct error *error);
 bool output_is_terminal(void);
 

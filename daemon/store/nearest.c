@@ -2,10 +2,11 @@
 
 #include "daemon/store/contents.h"
 
-/* Another converter counts for less than any difference in the request. */
+/* By the number of differences, then by converter, then by the gravest difference. */
 static uint64_t remoteness(const struct nearest *nearest)
 {
-    return 2 * (uint64_t)nearest->difference.distance + nearest->has_other_converter;
+    const uint64_t rank = 2 * (uint64_t)nearest->difference.distance + nearest->has_other_converter;
+    return (rank + 1) * DIFFERENCE_CAUSE_COUNT - nearest->difference.cause;
 }
 
 static void consider(struct database *db, const struct wanted *wanted, const struct row *row,
