@@ -87,7 +87,7 @@ static double time_command(const char *name)
 {
     struct samples times = {0};
     for (int round = 0; round < ROUNDS; round++)
-        samples_add(&times, time_program(ARGUMENTS(CLI, name), NULL));
+        samples_add(&times, time_program(ARGUMENTS(CLI, name, "--json"), NULL));
     const double median = samples_median(&times);
     samples_free(&times);
     return median;
@@ -119,11 +119,11 @@ static struct figures measure(const struct shader *shader, uint32_t count)
     struct figures figures = {.first_hit_us = time_first_hit(shader, "game"),
                               .owner_first_hit_us = time_first_hit(shader, OWNER)};
     /* Waits behind the prefetch, which is no part of what follows. */
-    daemon_cpu_for(ARGUMENTS(CLI, "ls"), &figures);
+    daemon_cpu_for(ARGUMENTS(CLI, "ls", "--json"), &figures);
     REQUIRE(rig_statistic("entries") == count);
     figures.ls_us = time_command("ls");
     figures.stats_us = time_command("stats");
-    figures.sort_us = daemon_cpu_for(ARGUMENTS(CLI, "ls", "--sort", "size"), &figures) / count;
+    figures.sort_us = daemon_cpu_for(ARGUMENTS(CLI, "ls", "--sort", "size", "--json"), &figures) / count;
     figures.verify_us = daemon_cpu_for(ARGUMENTS(CLI, "verify"), &figures) / count;
     const double evicting = daemon_cpu_for(ARGUMENTS(CLI, "evict", "--stage", "vertex"), &figures);
     figures.evict_us = evicting / (double)(count - rig_statistic("entries"));

@@ -30,7 +30,7 @@ static int system_cause(sqlite3 *connection)
     int cause = sqlite3_system_errno(connection);
     sqlite3_file *log = NULL;
     sqlite3_file_control(connection, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
-    if (!cause && log && log->pMethods)
+    if (!cause && log && log->pMethods && log->pMethods->xFileControl)
         log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &cause);
     if (!cause)
         sqlite3_file_control(connection, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);

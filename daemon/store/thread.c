@@ -149,14 +149,14 @@ static bool work(struct store *store)
     serve_lookups(store);
     /* A store whose cap was lowered answers reports while it shrinks, and they do not stall it. */
     const bool hurried = run_first_task(store, &store->urgent_tasks);
-    if (make_room(store, 0) || (hurried && store->queued_bytes < BATCH_BYTES))
+    if (make_room(store, 0))
         return true;
     const bool committed = commit_if_due(store);
     if (store->salvage.source.connection) {
         salvage_step(store);
         return true;
     }
-    return run_first_task(store, &store->tasks) || committed || keep_house(store);
+    return run_first_task(store, &store->tasks) || committed || hurried || keep_house(store);
 }
 
 static void wait_for_work(struct store *store)
