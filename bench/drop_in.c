@@ -2,7 +2,7 @@
 #include "bench/suites.h"
 
 #define MOST_RUNS 200
-#define DROP_IN BUILD_DIR "/shadercache-spirv-cross"
+#define DROP_IN (BUILD_DIR "/shadercache-spirv-cross")
 #define RUN(program, ...) ARGUMENTS(program, "--msl", "--msl-version", "20300", __VA_ARGS__)
 
 struct contest {
