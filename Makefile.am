@@ -66,6 +66,7 @@ include tests/packs/local.mk
 include tests/passes/local.mk
 include tests/spirv-cross/local.mk
 include tests/remote/local.mk
+include tests/sources/local.mk
 include tests/store/local.mk
 include tests/driver/local.mk
 include bench/local.mk

@@ -1,4 +1,4 @@
-/* SPIRV-Cross as a program would call it without a cache: the peer, and the oracle. */
+/* The converters as a program would call them without a cache: the peer, and the oracle. */
 #ifndef BENCH_DIRECT_H
 #define BENCH_DIRECT_H
 
@@ -12,6 +12,9 @@ extern "C" {
 char *direct_msl(const shc_request *request);
 /* The same for GLSL 4.50. */
 char *direct_glsl(const shc_request *request);
+/* Compiles a GLSL or HLSL fragment shader that ends in a NUL. Returns a module from malloc, or
+ * NULL. */
+void *direct_glslang(const shc_request *request, size_t *size);
 
 #ifdef __cplusplus
 }

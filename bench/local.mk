@@ -1,6 +1,6 @@
 EXTRA_PROGRAMS += bench/bench
 bench_bench_SOURCES = \
-	bench/direct.cpp bench/direct.h \
+	bench/direct.cpp bench/direct.h bench/direct_glslang.cpp \
 	bench/drop_in.c \
 	bench/eviction.c \
 	bench/hits.c \
@@ -15,9 +15,12 @@ bench_bench_SOURCES = \
 	bench/processes.c \
 	bench/remote.c \
 	bench/rig.c bench/rig.h \
+	bench/shim.c \
+	bench/sources.c \
 	bench/starts.c \
 	bench/suites.h \
+	tests/sources/dxbc_sample.c \
 	bench/workload.c bench/workload.h
-bench_bench_LDADD = $(PASSES_LIBS) \
+bench_bench_LDADD = $(DXBC_SAMPLE_LIBS) $(GLSLANG_LIBS) $(PASSES_LIBS) \
 	libclient.la -lspirv-cross-msl -lspirv-cross-glsl -lspirv-cross-core \
 	$(DAEMON_LIBS) -llmdb -lm

@@ -26,6 +26,8 @@ static const struct {
     {"compaction", bench_compaction, MAIN_INPUTS},
     {"processes", bench_processes, MAIN_INPUTS | OTHER_INPUTS},
     {"spirv-cross", bench_drop_in, MAIN_INPUTS | OTHER_INPUTS},
+    {"sources", bench_sources, MAIN_INPUTS},
+    {"shim", bench_shim, MAIN_INPUTS},
 };
 
 static bool is_chosen[ARRAY_SIZE(suites)];

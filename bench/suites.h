@@ -20,5 +20,7 @@ void bench_million(const struct workload *workload);
 void bench_starts(const struct workload *workload);
 void bench_processes(const struct workload *workload);
 void bench_drop_in(const struct workload *workload);
+void bench_sources(const struct workload *workload);
+void bench_shim(const struct workload *workload);
 
 #endif

@@ -66,6 +66,8 @@ static shc_status resolve(shc_client *client, const shc_request *request, enum r
     struct input input;
     if (!input_of_request(request, &input, &error))
         return result_take_error(result, &error);
+    if (chain_has_second_step(request) && hit_find_both_steps(client, request, input.hash, result))
+        return SHC_OK;
     shc_status status = take_step(client, request, &input, reach, result);
     if (status != SHC_OK || !chain_has_second_step(request))
         return status;

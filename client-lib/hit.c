@@ -4,6 +4,7 @@
 #include "client-lib/result.h"
 #include "client-lib/view.h"
 #include "common/chain.h"
+#include "common/request/result.h"
 #include "common/request/summary.h"
 
 enum sighting {
@@ -75,7 +76,8 @@ static inline void follow_hint(const struct view *view, uint64_t hint)
     prefetch_record(mapping, hot_slot_offset(hint));
 }
 
-/* A malformed request counts as absent: the daemon says what is wrong with it. */
+/* A malformed request counts as absent: the daemon says what is wrong with it. `result` may be
+ * NULL. */
 static enum sighting find_conversion(const struct view *view, const shc_request *request,
                                      shc_hash input, struct place *place, shc_result *result)
 {
@@ -95,16 +97,16 @@ static enum sighting find_conversion(const struct view *view, const shc_request 
     struct normalized normalized;
     struct error ignored;
     enum sighting sighting = SIGHTING_ABSENT;
-    if (request_normalize(request, &basis, &normalized, &ignored))
+    if (request_make_key(request, &basis, &normalized, &ignored))
         sighting = find_record(view, ENTRY_RESULT, normalized.key, place);
-    if (sighting == SIGHTING_FOUND &&
+    if (sighting == SIGHTING_FOUND && result &&
         !result_take_record(result, place->lead, place->body, request, &normalized, verdict))
         sighting = SIGHTING_ABSENT;
     normalized_free(&normalized);
     return sighting;
 }
 
-static void note_hit(struct hit_log *log, uint32_t lane, const struct hot_record *record)
+static inline void note_use(struct hit_log *log, const struct hot_record *record)
 {
     const uint32_t ticket = record->ticket % HOT_MAX_RECORDS;
     atomic_uint_least32_t *word = &log->tickets[ticket / 32];
@@ -112,31 +114,65 @@ static void note_hit(struct hit_log *log, uint32_t lane, const struct hot_record
     /* Reading first leaves the line shared between threads that hit the same entries. */
     if (!(atomic_load_explicit(word, memory_order_relaxed) & bit))
         atomic_fetch_or_explicit(word, bit, memory_order_relaxed);
-    atomic_fetch_add_explicit(&log->lanes[lane].saved_us, record->cost_us, memory_order_relaxed);
-    atomic_fetch_add_explicit(&log->lanes[lane].hits, 1, memory_order_release);
+}
+
+/* Pins the result and counts the hit, and that on `module` if it led here. */
+static inline void keep(struct hit_log *log, uint32_t lane, const struct place *place,
+                        const struct place *module, shc_result *result)
+{
+    result->key = place->record.key;
+    result->served = SHC_SERVED_MEMORY;
+    atomic_uint *pin = &place->mapping->pins[lane].count;
+    atomic_fetch_add_explicit(pin, 1, memory_order_relaxed);
+    result->owner[OWNER_PIN] = pin;
+    note_use(log, &place->record);
+    if (module)
+        note_use(log, &module->record);
+    const uint32_t saved_us = place->record.cost_us + (module ? module->record.cost_us : 0);
+    atomic_fetch_add_explicit(&log->lanes[lane].saved_us, saved_us, memory_order_relaxed);
+    atomic_fetch_add_explicit(&log->lanes[lane].hits, module ? 2 : 1, memory_order_release);
+}
+
+static inline const struct view *usable_view(shc_client *client)
+{
+    const struct view *view = atomic_load(&client->view);
+    return view && view_is_alive(view) && view_is_tidy(view) ? view : NULL;
 }
 
 static enum sighting look(shc_client *client, const shc_request *request, shc_hash hash,
                           struct place *place, shc_result *result)
 {
     const uint32_t lane = reader_enter();
-    const struct view *view = atomic_load(&client->view);
+    const struct view *view = usable_view(client);
     enum sighting sighting = SIGHTING_NEEDS_VIEW;
-    if (view && view_is_alive(view) && view_is_tidy(view))
+    if (view)
         sighting = request ? find_conversion(view, request, hash, place, result)
                            : find_record(view, ENTRY_BLOB, hash, place);
     if (sighting == SIGHTING_FOUND) {
         if (!request)
             result_take_blob(result, place->body);
-        result->key = place->record.key;
-        result->served = SHC_SERVED_MEMORY;
-        atomic_uint *pin = &place->mapping->pins[lane].count;
-        atomic_fetch_add_explicit(pin, 1, memory_order_relaxed);
-        result->owner[OWNER_PIN] = pin;
-        note_hit(view->log, lane, &place->record);
+        keep(view->log, lane, place, NULL, result);
     }
     reader_leave(lane);
     return sighting;
+}
+
+bool hit_find_both_steps(shc_client *client, const shc_request *request, shc_hash hash,
+                         shc_result *result)
+{
+    const shc_request second = chain_second_step(request);
+    const uint32_t lane = reader_enter();
+    const struct view *view = usable_view(client);
+    struct place module;
+    struct place place;
+    const bool is_found =
+        view && find_conversion(view, request, hash, &module, NULL) == SIGHTING_FOUND &&
+        find_conversion(view, &second, result_code_hash(module.lead), &place, result) ==
+            SIGHTING_FOUND;
+    if (is_found)
+        keep(view->log, lane, &place, &module, result);
+    reader_leave(lane);
+    return is_found;
 }
 
 /* SHC_MISS means that this daemon shares no memory with us. */

@@ -9,4 +9,8 @@
 shc_status hit_find(shc_client *client, const shc_request *request, shc_hash hash,
                     shc_result *result, struct error *error);
 
+/* A shortcut for a request with a second step, where everything is mapped already. */
+bool hit_find_both_steps(shc_client *client, const shc_request *request, shc_hash hash,
+                         shc_result *result);
+
 #endif

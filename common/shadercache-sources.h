@@ -15,11 +15,13 @@
 
 /* Values of SHC_OPTION_SOURCE_RULES. */
 typedef enum shc_source_rules {
-    /* Vulkan's, but loose uniforms are allowed and missing bindings and locations are assigned. */
-    SHC_RULES_RELAXED = 0,
+    /* Vulkan's or, for a source that breaks them and for HLSL, the relaxed ones. */
+    SHC_RULES_AUTO = 0,
     SHC_RULES_VULKAN = 1,
     /* Missing bindings and locations are assigned. */
-    SHC_RULES_OPENGL = 2
+    SHC_RULES_OPENGL = 2,
+    /* Vulkan's, but loose uniforms are allowed and missing bindings and locations are assigned. */
+    SHC_RULES_RELAXED = 3
 } shc_source_rules;
 
 typedef struct shc_define {

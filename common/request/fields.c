@@ -67,7 +67,7 @@ const struct field_type field_types[TYPE_COUNT] = {
              "replace_variable", "mask_location", "mask_builtin", "framebuffer_fetch",
              "sampler_suffix", "named_semantic", "base_vertex_register", "auto_binding"),
     [TYPE_BYTE] = RANGE(FIELD_NUMBER, 0, UINT8_MAX),
-    [TYPE_SOURCE_RULES] = ENUM("relaxed", "vulkan", "opengl"),
+    [TYPE_SOURCE_RULES] = ENUM("auto", "vulkan", "opengl", "relaxed"),
     [TYPE_REGISTER] =
         ENUM("srv", "uav", "cbv", "sampler", "uav_counter", "push_constants", "combined_sampler"),
     [TYPE_REGISTER_VIEW] = ENUM("any", "buffer", "image"),

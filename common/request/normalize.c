@@ -238,9 +238,15 @@ static bool write_options(struct rule *rule)
     return true;
 }
 
-bool request_normalize_observed(const shc_request *request, const struct key_basis *basis,
-                                struct rule_observer *observer, struct normalized *normalized,
-                                struct error *error)
+static bool has_includes(const shc_request *request)
+{
+    return request->include_count && FOR_LANGUAGE(request->language) & FROM_SOURCE;
+}
+
+/* Leaves the includes out of the normalized request. */
+static bool make_key(const shc_request *request, const struct key_basis *basis,
+                     struct rule_observer *observer, struct normalized *normalized,
+                     struct error *error)
 {
     struct buffer *out = &normalized->canonical;
     *out = buffer_over(normalized->storage, sizeof normalized->storage);
@@ -271,12 +277,35 @@ bool request_normalize_observed(const shc_request *request, const struct key_bas
     write_request(&rule, entry_point);
     if (!write_options(&rule) || !rule_reduce_lists(&rule))
         return false;
+    const size_t size = out->size;
+    if (has_includes(request))
+        rule_digest_includes(&rule);
     if (out->failed)
         return error_out_of_memory(error);
     normalized->key = hash_bytes(out->data, out->size);
     normalized->stage = rule.stage;
-    normalized->request = span_of(out->data + sizeof origin, out->size - sizeof origin);
+    out->size = size;
     return true;
+}
+
+bool request_make_key(const shc_request *request, const struct key_basis *basis,
+                      struct normalized *normalized, struct error *error)
+{
+    return make_key(request, basis, NULL, normalized, error);
+}
+
+bool request_normalize_observed(const shc_request *request, const struct key_basis *basis,
+                                struct rule_observer *observer, struct normalized *normalized,
+                                struct error *error)
+{
+    if (!make_key(request, basis, observer, normalized, error))
+        return false;
+    struct buffer *out = &normalized->canonical;
+    if (has_includes(request))
+        list_encode(request, TAG_INCLUDES, out);
+    const size_t origin_size = sizeof basis->identity + sizeof basis->input;
+    normalized->request = span_of(out->data + origin_size, out->size - origin_size);
+    return !out->failed || error_out_of_memory(error);
 }
 
 bool request_normalize(const shc_request *request, const struct key_basis *basis,

@@ -30,6 +30,9 @@ struct normalized {
 /* Needs no initialized `normalized`. Free it even after a failure. */
 bool request_normalize(const shc_request *request, const struct key_basis *basis,
                        struct normalized *normalized, struct error *error);
+/* The same for a hit, which needs no `normalized->request`. */
+bool request_make_key(const shc_request *request, const struct key_basis *basis,
+                      struct normalized *normalized, struct error *error);
 void normalized_free(struct normalized *normalized);
 
 /* REASON(name, whether the field is in the key, why). */

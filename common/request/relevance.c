@@ -28,7 +28,7 @@ static void keep_whole_or_drop(const struct rule *rule, enum tag tag)
         rule_reduce_registers(rule);
         return;
     }
-    if (applies)
+    if (applies && tag != TAG_INCLUDES) /* those are added with the key */
         list_encode(rule->request, tag, &rule->normalized->canonical);
     const struct entries entries = request_list(rule->request, tag);
     for (size_t i = 0; rule->observer && i < entries.count; i++)

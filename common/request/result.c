@@ -106,6 +106,15 @@ size_t result_lead_size(struct span record)
     return offset <= record.size && offset % sizeof(uint64_t) == 0 ? offset : 0;
 }
 
+shc_hash result_code_hash(struct span record)
+{
+    struct reader reader = reader_of(record);
+    shc_hash hash;
+    reader_take(&reader, offsetof(struct header, code_hash));
+    reader_copy(&reader, &hash, sizeof hash);
+    return hash;
+}
+
 static inline bool open_record(struct span record, struct view *view)
 {
     if (record.size < sizeof(struct header) || (uintptr_t)record.data % _Alignof(struct header))

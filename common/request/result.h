@@ -11,6 +11,8 @@ bool result_read(struct span record, shc_result *result);
 
 /* How much of a record comes before its code. */
 size_t result_lead_size(struct span record);
+/* Zeroes if the record, or its lead, is too short to have one. */
+shc_hash result_code_hash(struct span record);
 /* As result_read, for a record cut there. */
 bool result_read_parts(struct span lead, struct span body, shc_result *result);
 

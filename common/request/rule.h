@@ -57,5 +57,7 @@ bool rule_damaged_summary(struct error *error);
 /* For the other languages. The first sets the scope and the stage. */
 bool rule_open_source(struct rule *rule, struct span summary, struct span *entry_point);
 void rule_reduce_registers(const struct rule *rule);
+/* Appends what stands for the includes in the key. */
+void rule_digest_includes(const struct rule *rule);
 
 #endif

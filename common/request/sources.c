@@ -40,6 +40,26 @@ bool rule_open_source(struct rule *rule, struct span summary, struct span *entry
                      "such as .vert or .frag)");
 }
 
+/* Hashing each text where it lies spares a hit from copying them all. */
+void rule_digest_includes(const struct rule *rule)
+{
+    struct buffer *out = &rule->normalized->canonical;
+    buffer_append_u32(out, list_heading(TAG_INCLUDES, 0));
+    for (size_t i = 0; i < rule->request->include_count; i++) {
+        const shc_include *entry = &rule->request->includes[i];
+        const char *name = entry->name ? entry->name : "";
+        const struct {
+            shc_hash name;
+            shc_hash text;
+            uint32_t file;
+            uint32_t includer;
+        } digest = {hash_bytes(name, strlen(name)),
+                    hash_bytes(entry->text, entry->text ? entry->size : 0), entry->file,
+                    entry->includer};
+        buffer_append(out, &digest, sizeof digest);
+    }
+}
+
 static inline bool declares(const struct rule *rule, shc_register_type type, uint32_t space,
                             uint32_t index)
 {

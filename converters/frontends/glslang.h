@@ -28,7 +28,7 @@ struct glslang_job {
     const shc_request *request;
     struct span text;
     const char *preamble;
-    shc_source_rules rules;
+    shc_source_rules rules; /* not SHC_RULES_AUTO */
     uint32_t vulkan_minor;
     /* GLSL's #version, which must be one that exists. */
     uint32_t version;

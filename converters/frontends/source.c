@@ -102,6 +102,19 @@ static bool read_options(struct glslang_job *job, struct error *error)
            error_set(error, SHC_ERROR_UNSUPPORTED, "HLSL cannot be compiled by OpenGL's rules");
 }
 
+/* The relaxed rules take all that Vulkan's do, but declare inputs that the shader never names. */
+static bool run_by_rules(struct glslang_job *job, struct buffer *module, struct buffer *log)
+{
+    if (job->rules == SHC_RULES_AUTO) {
+        job->rules = SHC_RULES_VULKAN;
+        if (job->request->language == SHC_LANGUAGE_GLSL && glslang_run(job, module, log))
+            return true;
+        job->rules = SHC_RULES_RELAXED;
+        log->size = 0;
+    }
+    return glslang_run(job, module, log);
+}
+
 bool source_compile(const shc_request *request, struct span input, struct buffer *module,
                     struct error *error)
 {
@@ -110,7 +123,7 @@ bool source_compile(const shc_request *request, struct span input, struct buffer
     struct buffer log = {0};
     bool compiled = read_options(&job, error) && write_preamble(&job, &preamble, error);
     job.preamble = (const char *)preamble.data;
-    if (compiled && !glslang_run(&job, module, &log))
+    if (compiled && !run_by_rules(&job, module, &log))
         compiled = log.failed ? error_out_of_memory(error) : explain((char *)log.data, error);
     buffer_free(&preamble);
     buffer_free(&log);
