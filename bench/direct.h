@@ -12,9 +12,12 @@ extern "C" {
 char *direct_msl(const shc_request *request);
 /* The same for GLSL 4.50. */
 char *direct_glsl(const shc_request *request);
-/* Compiles a GLSL or HLSL fragment shader that ends in a NUL. Returns a module from malloc, or
- * NULL. */
+
+/* The front ends return a module from malloc, or NULL. glslang takes a fragment shader in GLSL or
+ * HLSL, followed by a NUL. */
 void *direct_glslang(const shc_request *request, size_t *size);
+void *direct_assembler(const shc_request *request, size_t *size);
+void *direct_vkd3d(const shc_request *request, size_t *size);
 
 #ifdef __cplusplus
 }

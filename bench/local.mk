@@ -1,6 +1,6 @@
 EXTRA_PROGRAMS += bench/bench
 bench_bench_SOURCES = \
-	bench/direct.cpp bench/direct.h bench/direct_glslang.cpp \
+	bench/direct.cpp bench/direct.h bench/direct_sources.cpp \
 	bench/drop_in.c \
 	bench/eviction.c \
 	bench/hits.c \

@@ -77,6 +77,7 @@ int main(int argc, char **argv)
             err(2, "%s is no suite and no folder", argv[i]);
     const char *corpus = environment_value("SHADERCACHE_CORPUS");
     corpus = corpus ? realpath(corpus, NULL) : NULL;
+    setenv("VKD3D_SHADER_DEBUG", "none", 1);
     rig_open();
     if (folder) {
         run_suites(workload_load(strrchr(folder, '/') + 1, folder), MAIN_INPUTS);

@@ -93,7 +93,6 @@ void bench_shim(const struct workload *workload)
     (void)workload;
     report_heading("The vkd3d shim");
     rig_new_cache();
-    setenv("VKD3D_SHADER_DEBUG", "none", 1);
     void *shim = dlopen(SHIM_PATH, RTLD_NOW);
     void *function = shim ? dlsym(shim, "vkd3d_shader_compile") : NULL;
     REQUIRE(function);

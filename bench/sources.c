@@ -3,11 +3,10 @@
 #include "bench/direct.h"
 #include "bench/suites.h"
 #include "common/hash.h"
+#include "converters/spirv/tools.h"
 #include "tests/sources/dxbc_sample.h"
 
-#include <spirv-tools/libspirv.h>
 #include <stdlib.h>
-#include <vkd3d_shader.h>
 
 #define SHADERS 16
 #define HIT_ROUNDS 500
@@ -41,36 +40,22 @@ static struct buffer write_source(shc_language language, size_t number, size_t s
     return source;
 }
 
-static struct buffer direct_source(const shc_request *request)
+static const struct kind {
+    const char *name;
+    const char *compiler;
+    void *(*direct)(const shc_request *request, size_t *size);
+} kinds[] = {
+    [SHC_LANGUAGE_GLSL] = {"GLSL", "glslang in process", direct_glslang},
+    [SHC_LANGUAGE_HLSL] = {"HLSL", "glslang in process", direct_glslang},
+    [SHC_LANGUAGE_DXBC] = {"DXBC", "vkd3d in process", direct_vkd3d},
+    [SHC_LANGUAGE_SPIRV_ASSEMBLY] = {"Assembly", "SPIRV-Tools in process", direct_assembler},
+};
+
+static struct buffer compile_directly(const shc_request *request)
 {
     struct buffer module = {0};
-    module.data = direct_glslang(request, &module.size);
+    module.data = kinds[request->language].direct(request, &module.size);
     REQUIRE(module.data);
-    return module;
-}
-
-static struct buffer direct_vkd3d(const shc_request *request)
-{
-    const struct vkd3d_shader_compile_info info = {.source = {request->code, request->size},
-                                                   .source_type = VKD3D_SHADER_SOURCE_DXBC_TPF,
-                                                   .target_type = VKD3D_SHADER_TARGET_SPIRV_BINARY};
-    struct vkd3d_shader_code code;
-    REQUIRE(vkd3d_shader_compile(&info, &code, NULL) == VKD3D_OK);
-    struct buffer module = {0};
-    buffer_append(&module, code.code, code.size);
-    vkd3d_shader_free_shader_code(&code);
-    return module;
-}
-
-static struct buffer direct_assembler(const shc_request *request)
-{
-    spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_0);
-    spv_binary binary;
-    REQUIRE(spvTextToBinary(context, request->code, request->size, &binary, NULL) == SPV_SUCCESS);
-    struct buffer module = {0};
-    buffer_append(&module, binary->code, binary->wordCount * sizeof(uint32_t));
-    spvBinaryDestroy(binary);
-    spvContextDestroy(context);
     return module;
 }
 
@@ -78,29 +63,15 @@ static struct buffer write_assembly(size_t number, size_t size)
 {
     /* About how much longer the assembly is than its source. */
     struct buffer source = write_source(SHC_LANGUAGE_GLSL, number, size / 12);
-    struct buffer module = direct_source(&(shc_request){.code = source.data});
-    spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_0);
-    spv_text assembly;
-    REQUIRE(spvBinaryToText(context, (const uint32_t *)module.data, module.size / sizeof(uint32_t),
-                            0, &assembly, NULL) == SPV_SUCCESS);
+    struct buffer module =
+        compile_directly(&(shc_request){.code = source.data, .language = SHC_LANGUAGE_GLSL});
+    struct error error;
     source.size = 0;
-    buffer_append(&source, assembly->str, assembly->length);
-    spvTextDestroy(assembly);
-    spvContextDestroy(context);
+    REQUIRE(spirv_disassemble((const uint32_t *)module.data, module.size / sizeof(uint32_t),
+                              &source, &error));
     buffer_free(&module);
     return source;
 }
-
-static const struct kind {
-    const char *name;
-    const char *compiler;
-    struct buffer (*direct)(const shc_request *request);
-} kinds[] = {
-    [SHC_LANGUAGE_GLSL] = {"GLSL", "glslang in process", direct_source},
-    [SHC_LANGUAGE_HLSL] = {"HLSL", "glslang in process", direct_source},
-    [SHC_LANGUAGE_DXBC] = {"DXBC", "vkd3d in process", direct_vkd3d},
-    [SHC_LANGUAGE_SPIRV_ASSEMBLY] = {"Assembly", "SPIRV-Tools in process", direct_assembler},
-};
 
 /* Gives `request` a new input, whose memory lasts. */
 static shc_request with_input(shc_request request, shc_language language, size_t number,
@@ -142,7 +113,7 @@ static shc_request with_includes(shc_request request)
 /* The text that the front end and then SPIRV-Cross give. */
 static struct shader expecting(shc_request request)
 {
-    struct buffer module = kinds[request.language].direct(&request);
+    struct buffer module = compile_directly(&request);
     shc_request second = request;
     second.code = module.data;
     second.size = module.size;
@@ -200,11 +171,13 @@ static void measure_misses(shc_client *client, shc_language language, size_t siz
     const struct kind *kind = &kinds[language];
     struct samples ours = {0};
     struct samples direct = {0};
+    size_t input_size = 0;
     for (size_t i = 0; i < MISSES; i++) {
         const shc_request request =
-            with_input((shc_request){.target = SHC_TARGET_SPIRV}, language, SHADERS + i, size);
+            with_input((shc_request){.target = SHC_TARGET_SPIRV}, language, size + i, size);
+        input_size = request.size;
         const double start = now_us();
-        struct buffer module = kind->direct(&request);
+        struct buffer module = compile_directly(&request);
         const double middle = now_us();
         shc_result result;
         REQUIRE(shc_convert(client, &request, &result) == SHC_OK &&
@@ -215,7 +188,7 @@ static void measure_misses(shc_client *client, shc_language language, size_t siz
         shc_result_release(&result);
         buffer_free(&module);
     }
-    report((struct comparison){text("A miss for SPIR-V from %s, %zu KB", kind->name, size / KIB),
+    report((struct comparison){text("A miss for SPIR-V from %s, %zu bytes", kind->name, input_size),
                                samples_median(&ours), kind->compiler, samples_median(&direct), 0,
                                UNIT_US});
 }

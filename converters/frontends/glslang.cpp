@@ -207,11 +207,13 @@ bool glslang_run(const glslang_job *job, buffer *module, buffer *log)
 
     glslang::TProgram program;
     program.addShader(&shader);
-    if (!program.link(messages_of(*job)) || !program.mapIO())
+    if (!program.link(messages_of(*job)))
         return fail(log, program.getInfoLog());
     /* In HLSL glslang only warns, and writes an empty function. */
     if (strstr(program.getInfoLog(), "Entry point not found"))
         return fail(log, std::string("there is no function \"") + entry_point +
                              "\": name the entry point (--entry)");
+    if (!program.mapIO())
+        return fail(log, program.getInfoLog());
     return generate(*program.getIntermediate(stage_of(*job)), module, log);
 }

@@ -28,7 +28,7 @@ static size_t visit_files(const char *pattern, size_t stride, struct buffer (*lo
     return count;
 }
 
-size_t visit_corpus(const char *pattern, size_t stride,
+static size_t visit_matches(const char *folder, const char *pattern, size_t stride,
                     void (*visit)(const char *path, struct span module))
 {
     const char *corpus = getenv("SHADERCACHE_CORPUS");
@@ -38,8 +38,20 @@ size_t visit_corpus(const char *pattern, size_t stride,
         return 0;
     }
     char paths[PATH_MAX];
-    snprintf(paths, sizeof paths, "%s/*/*/%s", corpus, pattern);
+    snprintf(paths, sizeof paths, "%s/%s/*/%s", corpus, folder, pattern);
     return visit_files(paths, tests_are_long() ? 1 : stride, read_file, visit);
+}
+
+size_t visit_corpus(const char *pattern, size_t stride,
+                    void (*visit)(const char *path, struct span module))
+{
+    return visit_matches("*", pattern, stride, visit);
+}
+
+size_t visit_corpus_folder(const char *folder, size_t stride,
+                           void (*visit)(const char *path, struct span content))
+{
+    return visit_matches(folder, "*", stride, visit);
 }
 
 void visit_shaders(const char *pattern, void (*visit)(const char *path, struct span module))

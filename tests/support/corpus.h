@@ -12,6 +12,10 @@ bool tests_are_long(void);
 size_t visit_corpus(const char *pattern, size_t stride,
                     void (*visit)(const char *path, struct span module));
 
+/* The same for one of the corpus's folders, such as "dxbc". */
+size_t visit_corpus_folder(const char *folder, size_t stride,
+                           void (*visit)(const char *path, struct span content));
+
 /* Compiles each GLSL or assembly file that matches, and calls `visit` for its module. */
 void visit_shaders(const char *pattern, void (*visit)(const char *path, struct span module));
 
