@@ -1,5 +1,5 @@
 /* For systems other than Linux. It cannot seal memory, notice a killed daemon on a hit, or filter
- * system calls; docs/failures.md says what follows from that. */
+ * system calls; docs/deployment.md says what follows from that. */
 #include "common/platform/platform.h"
 
 #include <errno.h>
