@@ -26,6 +26,7 @@ libclient_la_SOURCES = \
 	client-lib/queue.c \
 	client-lib/reach.c client-lib/reach.h \
 	client-lib/reclaim.c client-lib/reclaim.h \
+	client-lib/reflection.c \
 	client-lib/result.c client-lib/result.h \
 	client-lib/view.c client-lib/view.h
 libclient_la_LIBADD = libcommon.la

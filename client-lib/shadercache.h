@@ -6,6 +6,7 @@
 #ifndef SHADERCACHE_H
 #define SHADERCACHE_H
 
+#include "shadercache-reflection.h"
 #include "shadercache-types.h"
 
 #ifdef __cplusplus
@@ -66,6 +67,13 @@ shc_status shc_lookup(shc_client *client, const shc_request *request, shc_result
 shc_status shc_peek(shc_client *client, const shc_request *request, shc_result *result);
 /* Clears the result. Any thread may release it, and releasing it again does nothing. */
 void shc_result_release(shc_result *result);
+
+/* Converts to SHC_TARGET_REFLECTION, whatever the request's target, and points `reflection` into
+ * the result. It covers every entry point, and lasts until `result` is released. */
+shc_status shc_reflect(shc_client *client, const shc_request *request, shc_result *result,
+                       shc_reflection *reflection);
+/* The same for such a result from a lookup or a queue; SHC_ERROR_INVALID for any other. */
+shc_status shc_result_reflection(const shc_result *result, shc_reflection *reflection);
 
 /* ---- Asynchronous requests ---- */
 

@@ -227,19 +227,27 @@ static enum reason judge_sampler(const struct rule *rule, void *copy)
     return flags & (RESOURCE_TEXTURE | RESOURCE_SAMPLER) ? REASON_USED : REASON_UNUSED;
 }
 
+/* The resource_flag bits of a member of an argument buffer, else 0. */
+static uint32_t in_argument_buffer(const struct rule *rule, uint32_t set, uint32_t binding)
+{
+    if (!has_set(rule->buffered_sets, set))
+        return 0;
+    return is_converter_buffer(rule, set, binding) ? RESOURCE_BUFFER
+                                                   : active_resource(rule, set, binding);
+}
+
 static enum reason judge_inline_block(const struct rule *rule, void *copy)
 {
     const shc_inline_block *entry = copy;
     if (!has_set(rule->buffered_sets, entry->set))
         return REASON_NO_ARGUMENT_BUFFER;
-    return active_resource(rule, entry->set, entry->binding) ? REASON_USED : REASON_UNUSED;
+    return in_argument_buffer(rule, entry->set, entry->binding) ? REASON_USED : REASON_UNUSED;
 }
 
 static enum reason judge_dynamic_buffer(const struct rule *rule, void *copy)
 {
     const shc_dynamic_buffer *entry = copy;
-    const bool used = has_set(rule->buffered_sets, entry->set) &&
-                      active_resource(rule, entry->set, entry->binding) & RESOURCE_BUFFER;
+    const bool used = in_argument_buffer(rule, entry->set, entry->binding) & RESOURCE_BUFFER;
     return used ? REASON_USED : REASON_ONLY_EXISTENCE;
 }
 

@@ -42,12 +42,13 @@ class Glsl final : public cross::CompilerGLSL
         const uint32_t version = request_option(&request, SHC_OPTION_VERSION);
         const uint32_t es = request_option(&request, SHC_OPTION_ES);
         const bool essl = request.target == SHC_TARGET_ESSL;
+        const bool source_is_es = options.es;
         const bool as_source = !essl && request_option(&request, SHC_OPTION_KEEP_SOURCE_VERSION);
         if (essl || es != UNSET || (version && !as_source))
             options.es = essl || es == 1;
         if (version)
             options.version = version;
-        else if (!as_source && (!ir.source.known || !options.version || (essl && !ir.source.es)))
+        else if (!as_source && (!options.version || options.es != source_is_es))
             options.version = options.es ? DEFAULT_ESSL_VERSION : DEFAULT_GLSL_VERSION;
         if (options.es && options.version < 310 && request.stage != SHC_STAGE_VERTEX &&
             request.stage != SHC_STAGE_FRAGMENT)

@@ -13,11 +13,12 @@ bool tests_are_long(void)
     return value && strcmp(value, "1") == 0;
 }
 
-static size_t visit_files(const char *pattern, size_t stride, struct buffer (*load)(const char *path),
+static size_t visit_files(const char *pattern, size_t stride,
+                          struct buffer (*load)(const char *path),
                           void (*visit)(const char *path, struct span module))
 {
     glob_t found;
-    ck_assert_msg(glob(pattern, 0, NULL, &found) == 0, "nothing matches %s", pattern);
+    ck_assert_msg(glob(pattern, GLOB_BRACE, NULL, &found) == 0, "nothing matches %s", pattern);
     size_t count = 0;
     for (size_t i = 0; i < found.gl_pathc; i += stride, count++) {
         struct buffer module = load(found.gl_pathv[i]);
