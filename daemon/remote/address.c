@@ -138,7 +138,9 @@ bool remote_address_read_password(struct remote_address *address, const char *pa
         return false;
     const char *line = text;
     skip(&line, BYTE_ORDER_MARK);
-    const size_t length = strcspn(line, "\r\n");
+    size_t length = strcspn(line, "\r\n");
+    while (length && isblank((unsigned char)line[length - 1]))
+        length--;
     if (strlen(text) != size || !length || length >= sizeof address->password)
         return error_set(error, SHC_ERROR_INVALID,
                          "%s: the first line must be a password of 1 to %zu bytes of UTF-8", path,

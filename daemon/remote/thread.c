@@ -2,6 +2,7 @@
  * one fails the server is down: lookups skip it, writes wait, and probes find when it is back. */
 #include "daemon/remote/private.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #define ROUND_LOOKUPS 1024
@@ -210,6 +211,9 @@ static bool work(struct remote *remote)
     fill_round(remote, &round);
     uv_mutex_unlock(&remote->lock);
     const bool succeeded = run_round(remote, &round, &error);
+    if (succeeded == remote->is_down)
+        fprintf(stderr, "shadercached: the remote %s is %s%s\n", remote->address.shown,
+                succeeded ? "back" : "skipped: ", succeeded ? "" : error.message);
     uv_mutex_lock(&remote->lock);
     if (!succeeded) {
         go_down(remote, &round, &error);

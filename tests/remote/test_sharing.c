@@ -204,7 +204,8 @@ START_TEST(tcp_with_a_password_and_a_database)
     redis("SELECT 3");
     ck_assert_int_eq(redis("DBSIZE")->integer, 1);
 
-    ck_assert_int_eq(shell(NULL, "printf '\\357\\273\\277%%s\\r\\n' '%s' > password", PASSWORD), 0);
+    ck_assert_int_eq(shell(NULL, "printf '\\357\\273\\277%%s \\r\\n' '%s' > password", PASSWORD),
+                     0);
     setenv("SHADERCACHE_REMOTE_PASSWORD_FILE", "password", 1);
     set_remote("redis://127.0.0.1:%u/3", port);
     ck_assert_int_eq(convert_numbered(client, 1), SHC_SERVED_REMOTE);
