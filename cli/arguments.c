@@ -126,20 +126,33 @@ static const struct flag *flag_with_code(const struct command *command, int code
     return flag;
 }
 
+/* NULL if no name is near enough to be worth suggesting. */
+static const char *likely_name(const char *typed, const char *const *names)
+{
+    const char *nearest = name_nearest(typed, names);
+    return nearest && nearest[0] == tolower((unsigned char)typed[0]) ? nearest : NULL;
+}
+
 static bool refuse_flag(struct cli *cli, const char *word)
 {
     const struct flag *flag = flag_with_code(cli->command, optopt);
     if (flag)
         return usage_error(cli, "--%s %s value", flag->name, flag->value ? "needs a" : "takes no");
+    const char *advice = cli->command ? "" : "; a command's own flags go after its name";
     if (optopt)
-        return usage_error(cli, "unknown flag -%c", optopt);
-    const char *names[MAX_FLAGS + 1] = {0};
-    for (size_t i = 0; i < MAX_FLAGS && (flag = command_flag(cli->command, i)); i++)
-        names[i] = flag->name;
+        return usage_error(cli, "unknown flag -%c%s", optopt, advice);
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
-    return usage_error(cli, "unknown flag --%s; did you mean --%s?", name,
-                       name_nearest(name, names));
+    const char *names[MAX_FLAGS + 1] = {0};
+    for (size_t i = 0; i < MAX_FLAGS && (flag = command_flag(cli->command, i)); i++) {
+        names[i] = flag->name;
+        if (flag->choices && match_choice(flag->choices, name))
+            return usage_error(cli, "unknown flag --%s; did you mean --%s %s?", name, flag->name,
+                               name);
+    }
+    const char *likely = likely_name(name, names);
+    return likely ? usage_error(cli, "unknown flag --%s; did you mean --%s?", name, likely)
+                  : usage_error(cli, "unknown flag --%s%s", name, advice);
 }
 
 /* Without a command yet, stops at the first word that is not a flag. */
@@ -171,17 +184,29 @@ static bool read_flags(struct cli *cli, int count, char **words)
     return true;
 }
 
+static const char *likely_command(const char *typed)
+{
+    static const char *const synonyms[][2] = {
+        {"clean", "evict"}, {"clear", "evict"}, {"delete", "evict"},    {"remove", "evict"},
+        {"rm", "evict"},    {"info", "stats"},  {"compile", "convert"}, {"version", "--version"}};
+    for (size_t i = 0; i < ARRAY_SIZE(synonyms); i++)
+        if (strcmp(typed, synonyms[i][0]) == 0)
+            return synonyms[i][1];
+    const char *names[MAX_COMMANDS + 1] = {0};
+    for (size_t i = 0; i < MAX_COMMANDS && commands[i]; i++)
+        names[i] = commands[i]->name;
+    return strpbrk(typed, "./") ? "convert FILE" : likely_name(typed, names);
+}
+
 static bool choose_command(struct cli *cli)
 {
     const char *name = cli->operands[0];
     cli->command = command_named(name);
     if (cli->command)
         return true;
-    const char *names[MAX_COMMANDS + 1] = {0};
-    for (size_t i = 0; i < MAX_COMMANDS && commands[i]; i++)
-        names[i] = commands[i]->name;
-    return usage_error(cli, "unknown command '%s'; did you mean '%s'?", name,
-                       name_nearest(name, names));
+    const char *likely = likely_command(name);
+    return likely ? usage_error(cli, "unknown command '%s'; did you mean '%s'?", name, likely)
+                  : usage_error(cli, "unknown command '%s'", name);
 }
 
 static bool check_operands(struct cli *cli)

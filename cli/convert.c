@@ -35,8 +35,11 @@ static bool deliver(struct batch *batch, const struct input_file *file, const sh
         return print_line(file, request, result, error);
     if (result->message)
         print_error(file->path, result->message);
-    if (!file->output)
-        print_code(code);
+    if (file->output)
+        return true;
+    if (batch->inputs->count > 1 && output_is_terminal())
+        print_file_heading(file->path);
+    print_code(code);
     return true;
 }
 
@@ -50,6 +53,22 @@ static void print_summary(const struct batch *batch, uint64_t took_ns)
             format_count(served[SHC_SERVED_NONE]).text, format_duration(took_ns / 1000).text);
 }
 
+/* A config file may well serve several targets, but a flag was meant for this one. */
+static void note_idle_options(const struct cli *cli, shc_target target)
+{
+    const char *given;
+    for (size_t cursor = 0; (given = flag_next(cli, "set", &cursor));) {
+        for (size_t id = 1; id < OPTION_LIMIT; id++) {
+            const size_t size = strlen(option_names[id]);
+            const uint32_t scope = option_rules[id].scope;
+            if (strncmp(given, option_names[id], size) == 0 && given[size] == '=' &&
+                scope <= FOR_SPIRV_INPUT && !(scope & FOR_TARGET(target)))
+                fprintf(stderr, "shadercache: note: %s has no effect on %s\n", option_names[id],
+                        name_of(NAMES_TARGET, target));
+        }
+    }
+}
+
 static bool convert_all(struct cli *cli, const shc_request *request)
 {
     const char *output = flag_value(cli, "output");
@@ -57,14 +76,18 @@ static bool convert_all(struct cli *cli, const shc_request *request)
         output = NULL;
     if (request->target == SHC_TARGET_REFLECTION)
         return usage_error(cli, "for reflection, use 'shadercache reflect'");
-    if (request->target == SHC_TARGET_SPIRV && !output && !cli->json && output_is_terminal())
+    const bool prints_binary = request->target == SHC_TARGET_SPIRV && !output && !cli->json;
+    if (prints_binary && output_is_terminal())
         return usage_error(cli, "SPIR-V is binary: give -o, or redirect standard output");
+    note_idle_options(cli, request->target);
     const uint64_t started_ns = clock_ns(CLOCK_MONOTONIC);
     struct inputs inputs = inputs_gather(cli, output);
     struct conversion conversion = {
         .batch = {.cli = cli, .inputs = &inputs, .request = request, .deliver = deliver}};
     bool succeeded =
-        !output || destination_plan(cli, output, request->target, &inputs, &conversion.destination);
+        output ? destination_plan(cli, output, request->target, &inputs, &conversion.destination)
+               : !prints_binary || inputs.count == 1 ||
+                     usage_error(cli, "several modules cannot share standard output: give -o DIR");
     if (succeeded) {
         succeeded = batch_run(&conversion.batch);
         if (inputs.count > 1 && isatty(STDERR_FILENO))

@@ -37,8 +37,17 @@ static bool run(struct cli *cli)
         return usage_error(cli, "say what to evict: keys, a filter, --to-size or --all");
     }
     json_object_set_new(arguments, "dry_run", json_boolean(flag_value(cli, "dry-run")));
-    return call_and_print(
-        cli, (struct call){.name = "evict", .arguments = arguments, .progress = "Evicting"}, print);
+    json_t *answer = call_daemon(
+        cli, (struct call){.name = "evict", .arguments = arguments, .progress = "Evicting"});
+    if (!answer)
+        return false;
+    if (cli->json)
+        print_json(answer, true);
+    else
+        print(answer);
+    const bool is_refused = cli->operand_count && number_at(answer, "pinned_kept");
+    json_decref(answer);
+    return !is_refused || error_set(&cli->error, SHC_ERROR_INVALID, "a named entry is pinned");
 }
 
 /* clang-format off */

@@ -86,32 +86,48 @@ static bool explain_step(struct cli *cli, const char *path, const shc_request *r
                   name_of(NAMES_LANGUAGE, request->language), "to", name_of(NAMES_TARGET, target));
     json_object_update_new(line, answer);
     if (cli->json)
-        print_json(line, true);
+        print_json(line, false);
     else
         print_explanation(line);
     json_decref(line);
     return true;
 }
 
-static bool explain_file(struct cli *cli, const char *path, const shc_request *base)
+static bool explain_file(struct cli *cli, const struct input_file *file, const shc_request *base)
 {
+    if (file->problem)
+        return error_set(&cli->error, SHC_ERROR_INVALID, "%s", file->problem);
     struct source source = {0};
     struct buffer module = {0};
-    bool succeeded = source_load(cli, path, NULL, base, &source, &cli->error) &&
-                     explain_step(cli, path, &source.request, &module);
+    bool succeeded = source_load(cli, file->path, &file->status, base, &source, &cli->error) &&
+                     explain_step(cli, file->path, &source.request, &module);
     if (succeeded && module.size) {
         shc_request second = chain_second_step(&source.request);
         second.code = module.data;
         second.size = module.size;
         fputs(cli->json ? "" : "\n", stdout);
-        succeeded = explain_step(cli, path, &second, NULL);
+        succeeded = explain_step(cli, file->path, &second, NULL);
     }
     source_free(&source);
     buffer_free(&module);
-    if (!succeeded && !status_is_no_daemon(cli->error.status)) {
-        report_failure(cli, path, cli->error.message, NULL);
+    return succeeded;
+}
+
+static bool explain_files(struct cli *cli, const shc_request *request)
+{
+    struct inputs inputs = inputs_gather(cli, NULL);
+    bool succeeded = true;
+    for (size_t i = 0; i < inputs.count && !ferror(stdout); i++) {
+        fputs(cli->json || !i ? "" : "\n", stdout);
+        if (explain_file(cli, &inputs.files[i], request))
+            continue;
+        succeeded = false;
+        if (status_is_no_daemon(cli->error.status))
+            break;
+        report_failure(cli, inputs.files[i].path, cli->error.message, NULL);
         cli->error.message[0] = '\0';
     }
+    inputs_free(&inputs);
     return succeeded;
 }
 
@@ -149,7 +165,7 @@ static bool run(struct cli *cli)
         return describes_request(cli) ? usage_error(cli, "these flags need a FILE to explain")
                                       : list_misses(cli);
     const char *operand = cli->operands[0];
-    if (!describes_request(cli) && is_key(operand)) {
+    if (cli->operand_count == 1 && !describes_request(cli) && is_key(operand)) {
         const char *name = flag_value(cli, "application");
         json_t *arguments =
             json_pack("{ss so*}", "key", operand, "application", name ? json_text(name) : NULL);
@@ -158,7 +174,7 @@ static bool run(struct cli *cli)
     }
     struct parsed_request parsed;
     const bool succeeded =
-        request_from_flags(cli, &parsed) && explain_file(cli, operand, &parsed.decoded.request);
+        request_from_flags(cli, &parsed) && explain_files(cli, &parsed.decoded.request);
     parsed_request_free(&parsed);
     return succeeded;
 }
@@ -168,7 +184,7 @@ static const struct flag flags[] = {
 
 const struct command explain_command = {
     .name = "explain",
-    .operands = "[FILE|KEY]",
+    .operands = "[FILE|DIR...|KEY]",
     .summary = "Say why a request misses, and what is in its key",
     .details = "With a FILE and the flags of 'convert', it says whether that conversion is stored "
                "and, if not, how it differs from the nearest that is. Nothing is converted.\n\n"
@@ -176,5 +192,4 @@ const struct command explain_command = {
                "explains that miss.\n\n"
                "Example: shadercache explain sky.frag.spv --to msl --config pipeline.json",
     .flags = {request_flags, source_flags, flags},
-    .max_operands = 1,
     .run = run};

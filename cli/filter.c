@@ -19,6 +19,10 @@ static bool add_age(struct cli *cli, json_t *arguments, const char *flag, const 
     double seconds = -1;
     if (!flag_duration(cli, flag, &seconds))
         return false;
+    /* Some mean seconds by it, and some days. */
+    const char *text = flag_value(cli, flag);
+    if (seconds > 0 && !strpbrk(text, "smhdw"))
+        return usage_error(cli, "--%s: give a unit, as in %ss or %sd", flag, text, text);
     if (seconds >= 0)
         json_object_set_new(arguments, name, json_real(seconds));
     return true;

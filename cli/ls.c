@@ -15,6 +15,7 @@ static void add_row(struct table *table, const json_t *entry)
     if (!is_blob && !is_true_at(entry, "current"))
         buffer_printf(&users, " (from another converter)");
     TABLE_ROW(table, format_key(string_at(entry, "key")).text, is_pinned ? "*" : "",
+              is_blob ? "-" : string_at(entry, "language"),
               is_blob ? "blob" : string_at(entry, "target"),
               is_blob ? "-" : string_at(entry, "stage"), format_size(number_at(entry, "size")).text,
               is_blob ? "-" : format_duration(number_at(entry, "cost_us")).text,
@@ -31,7 +32,7 @@ struct listing {
 
 static void print_entries(const struct cli *cli, const json_t *entries, struct listing *listing)
 {
-    struct table table = {.columns = "llllrrrrl"};
+    struct table table = {.columns = "lllllrrrrl"};
     size_t index;
     const json_t *entry;
     json_array_foreach (entries, index, entry) {
@@ -40,8 +41,8 @@ static void print_entries(const struct cli *cli, const json_t *entries, struct l
             continue;
         }
         if (!cli->json && !listing->shown)
-            TABLE_ROW(&table, "KEY", "PIN", "TARGET", "STAGE", "SIZE", "COST", "USES", "LAST USED",
-                      "APPLICATIONS");
+            TABLE_ROW(&table, "KEY", "PIN", "FROM", "TARGET", "STAGE", "SIZE", "COST", "USES",
+                      "LAST USED", "APPLICATIONS");
         if (cli->json)
             print_json(entry, false);
         else

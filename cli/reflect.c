@@ -97,11 +97,8 @@ static void print_entry_point(const json_t *entry)
 
 static void print_reflection(const struct batch *batch, const char *path, const json_t *reflection)
 {
-    if (batch->inputs->count > 1) {
-        fputs(path == batch->inputs->files[0].path ? "== " : "\n== ", stdout);
-        print_safe(path);
-        putchar('\n');
-    }
+    if (batch->inputs->count > 1)
+        print_file_heading(path);
     size_t index;
     const json_t *item;
     json_array_foreach (json_object_get(reflection, "entry_points"), index, item) {

@@ -1,8 +1,9 @@
 #include "cli/report.h"
 
-#include "cli/cli.h"
 #include "cli/table.h"
 #include "cli/text.h"
+#include "common/location.h"
+#include "common/units.h"
 
 #include <stdlib.h>
 
@@ -10,6 +11,19 @@
 
 #define COUNT(object, name) format_count(number_at(object, name)).text
 #define SIZE(object, name) format_size(number_at(object, name)).text
+
+json_t *report_fetch(struct cli *cli)
+{
+    static const char *const groups[] = {"clients", "entries_by_application"};
+    const char *name = flag_value(cli, "application");
+    json_t *stats = call_daemon(cli, (struct call){.name = "stats"});
+    for (size_t i = 0; stats && name && i < ARRAY_SIZE(groups); i++) {
+        json_t *only = json_object();
+        json_object_set(only, name, json_object_get(json_object_get(stats, groups[i]), name));
+        json_object_set_new(stats, groups[i], only);
+    }
+    return stats;
+}
 
 static uint64_t requests_of(const json_t *tally)
 {
@@ -46,8 +60,7 @@ static void add_split(struct table *table, const char *label, uint64_t count, js
 static void add_traffic(struct table *table, json_t *stats)
 {
     const uint64_t hits = number_at(stats, "hits");
-    table_add_pair(table, "Hit rate", "%s of %s requests",
-                   format_share(hits, requests_of(stats)).text,
+    table_add_pair(table, "Hit rate", "%s of %s", format_share(hits, requests_of(stats)).text,
                    format_count(requests_of(stats)).text);
     add_split(table, "Hits", hits, json_object_get(stats, "hits_by_tier"), requests_of(stats));
     add_split(table, "Misses", number_at(stats, "misses"),
@@ -67,6 +80,11 @@ static void add_store(struct table *table, const json_t *stats)
     else
         table_add_pair(table, "On disk", "%s of %s", SIZE(stats, "disk_bytes"),
                        SIZE(stats, "max_bytes"));
+    const char *cap = environment_value("SHADERCACHE_MAX_SIZE");
+    uint64_t wanted;
+    if (cap && parse_size(cap, &wanted, &(struct error){0}) &&
+        wanted != number_at(stats, "max_bytes"))
+        table_add_pair(table, "", "SHADERCACHE_MAX_SIZE=%s applies after 'shadercache stop'", cap);
     const uint64_t compressed = number_at(stats, "compressed_bytes");
     if (compressed)
         table_add_pair(table, "Compression", "%.1fx, %s in %s",

@@ -2,7 +2,10 @@
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
 
-#include <jansson.h>
+#include "cli/cli.h"
+
+/* With --application, it leaves the other applications out. NULL with cli->error set on failure. */
+json_t *report_fetch(struct cli *cli);
 
 void report_overview(json_t *stats);
 /* The busiest first. With `earlier` stats, adds each one's requests a second since. */

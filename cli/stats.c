@@ -1,20 +1,25 @@
-#include "cli/cli.h"
 #include "cli/report.h"
-
-static void print(json_t *stats)
-{
-    report_overview(stats);
-    report_applications(stats, NULL, SIZE_MAX);
-    report_latencies(stats);
-}
+#include "cli/text.h"
 
 static bool run(struct cli *cli)
 {
     const bool as_prometheus = flag_value(cli, "prometheus") != NULL;
     if (as_prometheus && cli->json)
         return usage_error(cli, "give either --json or --prometheus");
-    return call_and_print(cli, (struct call){.name = "stats"},
-                          as_prometheus ? report_prometheus : print);
+    json_t *stats = report_fetch(cli);
+    if (!stats)
+        return false;
+    if (cli->json) {
+        print_json(stats, true);
+    } else if (as_prometheus) {
+        report_prometheus(stats);
+    } else {
+        report_overview(stats);
+        report_applications(stats, NULL, SIZE_MAX);
+        report_latencies(stats);
+    }
+    json_decref(stats);
+    return true;
 }
 
 static const struct flag flags[] = {

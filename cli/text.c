@@ -69,6 +69,15 @@ void print_safe(const char *text)
     write_and_free(&safe, stdout);
 }
 
+void print_file_heading(const char *path)
+{
+    static bool is_first = true;
+    fputs(is_first ? "== " : "\n== ", stdout);
+    is_first = false;
+    print_safe(path);
+    putchar('\n');
+}
+
 bool output_is_terminal(void)
 {
     static int answer = -1;

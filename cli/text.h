@@ -15,6 +15,8 @@
 size_t text_append_safe(struct buffer *out, struct span text, bool keep_lines);
 /* Prints what text_append_safe gives, without lines. NULL prints nothing. */
 void print_safe(const char *text);
+/* Says which of several files the next lines are about. */
+void print_file_heading(const char *path);
 /* Prints a shader's text: as it is, unless standard output is a terminal. */
 void print_code(struct span code);
 /* "shadercache: SUBJECT: MESSAGE" on standard error. `subject` may be NULL. */

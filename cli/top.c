@@ -24,8 +24,9 @@ static void leave_screen(void)
 {
     if (has_keyboard)
         tcsetattr(STDIN_FILENO, TCSANOW, &keyboard);
-    if (write(STDOUT_FILENO, LEAVE_SCREEN, strlen(LEAVE_SCREEN)) < 0)
-        has_keyboard = false;
+    /* Not stdio, as a signal handler comes here. If the terminal is gone there is nothing to do. */
+    const ssize_t ignored = write(STDOUT_FILENO, LEAVE_SCREEN, strlen(LEAVE_SCREEN));
+    (void)ignored;
 }
 
 static void on_signal(int number)
@@ -108,7 +109,7 @@ static bool watch(struct cli *cli, json_t *stats, double interval, uint64_t coun
         succeeded = flush_output(&cli->error);
         if (!succeeded || ++shown == count || !pause_for(interval))
             break;
-        stats = call_daemon(cli, (struct call){.name = "stats"});
+        stats = report_fetch(cli);
     }
     json_decref(earlier);
     return succeeded;
@@ -122,7 +123,7 @@ static bool run(struct cli *cli)
         return false;
     if (interval < MIN_INTERVAL_SECONDS)
         return usage_error(cli, "--interval must be at least 50ms");
-    json_t *stats = call_daemon(cli, (struct call){.name = "stats"});
+    json_t *stats = report_fetch(cli);
     /* Watching must not bring back a daemon that somebody stops. */
     if (!stats || !open_client(cli, SHC_CLIENT_NO_START | SHC_CLIENT_NO_SHARED_MEMORY)) {
         json_decref(stats);

@@ -110,6 +110,12 @@ static const struct {
 } bad_commands[] = {
     {2, "", "no command"},
     {2, "covert a.spv", "did you mean 'convert'"},
+    {2, "clear", "did you mean 'evict'"},
+    {2, "a.spv --to msl", "did you mean 'convert FILE'"},
+    {2, "--to msl convert a.spv", "go after its name"},
+    {2, "convert a.spv --msl", "did you mean --to msl"},
+    {2, "convert a.spv a.spv --to spirv", "give -o DIR"},
+    {2, "evict --older-than 30", "give a unit"},
     {2, "convert --to msl", "needs FILE"},
     {2, "convert a.spv", "--to is missing"},
     {2, "convert a.spv --to", "--to needs a value"},

@@ -225,6 +225,8 @@ START_TEST(flags_go_over_the_config_file)
     run(0, "shadercache convert a.spv --to glsl --set version=440 --spec 0=7.5 -c - <c.json");
     assert_has(out, "#version 440\n");
     assert_has(out, "7.5");
+    run(0, "shadercache convert a.spv --to msl --set version=450 --set msl_version=2");
+    ck_assert_str_eq(err, "shadercache: note: version has no effect on msl\n");
     convert("a.spv --to spirv --pass strip-debug -o stripped.spv");
     ck_assert_str_eq(text_at(0, "passes.0"), "strip-debug");
     ck_assert(!member_at(0, "code"));

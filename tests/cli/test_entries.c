@@ -122,6 +122,7 @@ START_TEST(evict_takes_what_is_named_and_spares_pins)
     assert_has(out, "Evicted 2 entries");
     run(0, "shadercache evict --all");
     assert_has(out, "pinned: 1 entry");
+    run(1, "shadercache evict %s", key.digits);
     assert_listed("--pinned", 1);
 
     run(0, "shadercache unpin --application game && shadercache evict %s", key.digits);
@@ -160,13 +161,18 @@ START_TEST(stats_split_by_tier_and_application)
     run(0, "shadercache stop; for i in 1 2 3; do shadercache convert 1.spv -t msl --application a; "
            "done; shadercache convert 2.spv -t hlsl --application 'b\"\\'");
     run(0, "shadercache stats | tr -s ' '");
-    assert_has(out, "Hit rate 75.0% of 4 requests\n");
+    assert_has(out, "Hit rate 75.0% of 4\n");
     assert_has(out, "Hits 3: 2 memory (50.0%), 1 disk (25.0%)\n");
     assert_has(out, "Misses 1: 1 target\n");
     assert_has(out, "\na 3 0 100.0% ");
     assert_has(out, "\neditor 0 0 - 0 us 3\n");
     assert_has(out, "Compression ");
     assert_has(out, "Latency over the socket, disk");
+
+    run(0, "SHADERCACHE_MAX_SIZE=4M shadercache stats --application a");
+    assert_has(out, "\na  ");
+    assert_lacks(out, "editor");
+    assert_has(out, "applies after 'shadercache stop'");
 
     run(0, "shadercache stats --prometheus | tee metrics");
     assert_has(out, "\nshadercache_hits_total{tier=\"memory\"} 2\n");

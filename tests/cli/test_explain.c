@@ -133,7 +133,8 @@ START_TEST(another_converter_is_named_as_the_cause)
     save_numbered("a.spv", 1);
     const struct key old = convert("a.spv -t msl");
     /* With a worker that does nothing, the daemon cannot renew the result before we look. */
-    run(0, "shadercache stop && cp " BUILD_DIR "/shadercached . && cp /bin/true shadercache-worker");
+    run(0,
+        "shadercache stop && cp " BUILD_DIR "/shadercached . && cp /bin/true shadercache-worker");
     run(0, "SHADERCACHE_DAEMON=$PWD/shadercached shadercache explain a.spv -t msl --json");
     ck_assert_str_eq(text_at(0, "cause"), "converter");
     ck_assert_str_eq(text_at(0, "nearest.key"), old.digits);
