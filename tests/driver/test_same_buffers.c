@@ -83,8 +83,8 @@ static const char *const traps[] = {
     "void main() { for (int i = 0; i < 4; i++) { ivec2 at = ivec2(i, 1);\n"
     "  v[i] = imageLoad(image, at).x + f(ivec2(5, i)); } ivec2 z = ivec2(v[0]); v[9] = z.y; }",
     /* An argument dies just before a counter starts, which a `for` would then declare. */
-    "void f(uint p) { p += 5; v[9] = p; } void g() { f(v[0]); for (uint i = 1; i < 3; i++) v[i]++; "
-    "}\n"
+    "void f(uint p) { p += 5; v[9] = p; }\n"
+    "void g() { f(3); for (uint i = 1; i < 3; i++) v[i]++; }\n"
     "void main() { g(); uint a = v[4]; v[5] = a; uint b = v[6]; v[7] = b; }",
     /* The out-parameters of modf and frexp, and booleans. */
     "void main() { vec2 whole; vec2 part = modf(vec2(v[0], v[1]) / 4, whole); int power;\n"
