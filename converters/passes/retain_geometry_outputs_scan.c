@@ -61,10 +61,11 @@ static bool scan_code(struct scan *scan, const uint32_t *at)
     const uint32_t length = spirv_raw_length(at), opcode = spirv_raw_opcode(at);
     if (opcode == SpvOpAccessChain && length > 3)
         return !is_place(scan, at[3]) || add_chain(scan, at);
-    const bool writes = opcode == SpvOpStore && length > 2 && is_place(scan, at[1]);
+    const uint32_t target = opcode == SpvOpStore && length > 2 ? *meaning(scan, at[1]) : 0;
+    const bool writes = target && target != CONSTANT;
     const bool emits = opcode == SpvOpEmitVertex || opcode == SpvOpEmitStreamVertex;
     if (writes)
-        scan->just_written |= UINT64_C(1) << (*meaning(scan, at[1]) - 1);
+        scan->just_written |= UINT64_C(1) << (target - 1);
     scan->ever_written |= scan->just_written;
     scan->missed_by_an_emit |= emits ? ~scan->just_written : 0;
     if (emits || opcode == SpvOpLabel || opcode == SpvOpFunctionCall)

@@ -142,7 +142,7 @@ static uint32_t fold_extended(const struct folder *folder, const struct spirv_in
         second_type = spirv_pointee(module, spirv_def(module, spirv_operand(inst, 3))->type);
         if (!second_type)
             return 0;
-        ids.count = 1;
+        ids.count = MIN(ids.count, 1);
     }
     return compute(folder, inst, &operation, ids, second_type, stored);
 }

@@ -19,7 +19,7 @@ struct solver {
     struct spirv_stretch *loops;
     struct spirv_facts *live;
     struct spirv_facts *written;
-    uint32_t *statement_ends;
+    const uint32_t *statement_ends; /* by id */
 };
 
 static void extend(struct life *life, uint32_t position)
@@ -45,11 +45,9 @@ static struct spirv_stretch *find_loops(struct spirv_module *module, const struc
 
 /* SPIRV-Cross prints a value inside the statement that finally uses it. Around some instructions,
  * such as image reads, it overlooks that a variable in that text has been overwritten by then. */
-static void find_statement_ends(const struct solver *solver)
+static void find_statement_ends(const struct spirv_flow *flow, uint32_t *ends)
 {
-    uint32_t *ends = solver->statement_ends;
-    for (const struct spirv_inst *inst = solver->flow->end; inst != solver->flow->function;
-         inst = inst->prev) {
+    for (const struct spirv_inst *inst = flow->end; inst != flow->function; inst = inst->prev) {
         const uint32_t end = MAX(inst->position, ends[inst->id]);
         for (uint32_t i = 0; i < inst->count; i++)
             if (inst->roles[i] == SPIRV_ROLE_ID)
@@ -174,7 +172,7 @@ void find_temp_lives(struct spirv_module *module, const struct spirv_flow *flow,
     const struct solver solver = {flow, find_loops(module, flow),
                                   SPIRV_NEW(module, struct spirv_facts, flow->count),
                                   SPIRV_NEW(module, struct spirv_facts, flow->count), scratch};
-    find_statement_ends(&solver);
+    find_statement_ends(flow, scratch);
     struct batch batch = {0};
     for (struct temp *temp = temps; temp < temps + count; temp++) {
         temp->lives = SPIRV_NEW(module, struct life, temp->lane_count);

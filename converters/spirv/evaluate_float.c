@@ -13,7 +13,7 @@
 
 static double decode_half(uint64_t word)
 {
-    const int exponent = word >> 10 & 31, fraction = word & 1023;
+    const int exponent = (int)(word >> 10 & 31), fraction = (int)(word & 1023);
     double magnitude = fraction ? NAN : INFINITY;
     if (exponent < 31)
         magnitude = exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);

@@ -20,31 +20,31 @@ static struct buffer sample(void)
 /* One word of the first instruction with the opcode gets a new value. */
 static const struct damage {
     uint32_t opcode, word, value;
+    bool unknown;
     /* NULL if the module is accepted. */
     const char *message;
-    bool unknown;
 } damages[] = {
-    {SpvOpIAdd, 0, HEAD(0, SpvOpIAdd), "has no length", false},
-    {SpvOpIAdd, 0, HEAD(900, SpvOpIAdd), "runs past the end", false},
-    {SpvOpIAdd, 0, HEAD(2, SpvOpIAdd), "is cut short", false},
-    {SpvOpIAdd, 0, HEAD(4, SpvOpIAdd), "is cut short", false},
-    {SpvOpIAdd, 0, HEAD(5, SpvOpNot), "OpNot at word", false},
-    {SpvOpIAdd, 1, 900, "outside the module's bound", false},
-    {SpvOpIAdd, 2, 0, "defines an id outside", false},
-    {SpvOpIAdd, 2, 900, "defines an id outside", false},
-    {SpvOpIAdd, 2, 2, "a second time", false},
-    {SpvOpIAdd, 3, 0, "id 0 is used but never defined", false},
-    {SpvOpIAdd, 4, UINT32_MAX, "outside the module's bound", false},
-    {SpvOpIAdd, 0, HEAD(5, SpvOpVectorShuffle), NULL, false},
-    {SpvOpVariable, 0, HEAD(4, SpvOpLine), "never defined", false},
-    {SpvOpName, 3, 0x41414141, "OpName at word", false},
-    {SpvOpLoad, 4, SpvMemoryAccessVolatileMask, "too many operands", false},
-    {SpvOpSource, 1, 11, NULL, false},
-    {SpvOpIAdd, 0, HEAD(5, 0xfff0), NULL, true},
-    {SpvOpCapability, 1, 0x7fff0000, NULL, true},
-    {SpvOpDecorate, 2, 0x7fff0000, NULL, true},
-    {SpvOpVariable, 3, 0x7fff0000, NULL, true},
-    {SpvOpLoad, 4, 0x40000000, NULL, true},
+    {SpvOpIAdd, 0, HEAD(0, SpvOpIAdd), false, "has no length"},
+    {SpvOpIAdd, 0, HEAD(900, SpvOpIAdd), false, "runs past the end"},
+    {SpvOpIAdd, 0, HEAD(2, SpvOpIAdd), false, "is cut short"},
+    {SpvOpIAdd, 0, HEAD(4, SpvOpIAdd), false, "is cut short"},
+    {SpvOpIAdd, 0, HEAD(5, SpvOpNot), false, "OpNot at word"},
+    {SpvOpIAdd, 1, 900, false, "outside the module's bound"},
+    {SpvOpIAdd, 2, 0, false, "defines an id outside"},
+    {SpvOpIAdd, 2, 900, false, "defines an id outside"},
+    {SpvOpIAdd, 2, 2, false, "a second time"},
+    {SpvOpIAdd, 3, 0, false, "id 0 is used but never defined"},
+    {SpvOpIAdd, 4, UINT32_MAX, false, "outside the module's bound"},
+    {SpvOpIAdd, 0, HEAD(5, SpvOpVectorShuffle), false, NULL},
+    {SpvOpVariable, 0, HEAD(4, SpvOpLine), false, "never defined"},
+    {SpvOpName, 3, 0x41414141, false, "OpName at word"},
+    {SpvOpLoad, 4, SpvMemoryAccessVolatileMask, false, "too many operands"},
+    {SpvOpSource, 1, 11, false, NULL},
+    {SpvOpIAdd, 0, HEAD(5, 0xfff0), true, NULL},
+    {SpvOpCapability, 1, 0x7fff0000, true, NULL},
+    {SpvOpDecorate, 2, 0x7fff0000, true, NULL},
+    {SpvOpVariable, 3, 0x7fff0000, true, NULL},
+    {SpvOpLoad, 4, 0x40000000, true, NULL},
 };
 
 static void assert_verdict(const struct buffer *module, const char *message, bool unknown)
