@@ -162,12 +162,14 @@ END_TEST
 START_TEST(the_glsl_is_right_on_opengl)
 {
     struct buffer source = load_case(cases[_i].file);
+    /* The block's member has no name, so it gets the one that SPIRV-Cross makes up. */
+    const bool is_block = strstr(cases[_i].file, "block");
     char fragment[256];
     snprintf(fragment, sizeof fragment,
              "#version 450\nlayout(location = 0) %s;\nlayout(location = 0) out vec4 colour;\n"
-             "void main() { colour = tint; }",
-             strstr(cases[_i].file, "block") ? "in Block { flat vec4 tint; }"
-                                             : "flat in vec4 tint");
+             "void main() { colour = %s; }",
+             is_block ? "in Block { flat vec4 _m0; }" : "flat in vec4 tint",
+             is_block ? "_m0" : "tint");
     struct buffer modules[] = {tool_compile("vert", vertex_source),
                                run_changing(SHC_PASS_RETAIN_GEOMETRY_OUTPUTS, buffer_span(&source)),
                                tool_compile("frag", fragment)};
