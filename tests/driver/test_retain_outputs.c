@@ -162,25 +162,25 @@ END_TEST
 START_TEST(the_glsl_is_right_on_opengl)
 {
     struct buffer source = load_case(cases[_i].file);
-    /* The block's member has no name, so it gets the one that SPIRV-Cross makes up. */
+    struct buffer modules[] = {
+        tool_compile("vert", vertex_source),
+        run_changing(SHC_PASS_RETAIN_GEOMETRY_OUTPUTS, buffer_span(&source))};
+    poison(&modules[1]);
+    struct buffer texts[ARRAY_SIZE(modules)];
+    for (size_t i = 0; i < ARRAY_SIZE(modules); i++)
+        texts[i] = tool_convert(buffer_span(&modules[i]), "--no-es --version 450");
+    /* The one block has no names, so SPIRV-Cross makes them up. */
     const bool is_block = strstr(cases[_i].file, "block");
     char fragment[256];
     snprintf(fragment, sizeof fragment,
              "#version 450\nlayout(location = 0) %s;\nlayout(location = 0) out vec4 colour;\n"
              "void main() { colour = %s; }",
-             is_block ? "in Block { flat vec4 _m0; }" : "flat in vec4 tint",
-             is_block ? "_m0" : "tint");
-    struct buffer modules[] = {tool_compile("vert", vertex_source),
-                               run_changing(SHC_PASS_RETAIN_GEOMETRY_OUTPUTS, buffer_span(&source)),
-                               tool_compile("frag", fragment)};
-    poison(&modules[1]);
-    struct buffer texts[ARRAY_SIZE(modules)];
-    for (size_t i = 0; i < ARRAY_SIZE(modules); i++)
-        texts[i] = tool_convert(buffer_span(&modules[i]), "--no-es --version 450");
+             is_block ? "in _5 { flat vec4 _m0; } tint" : "flat in vec4 tint",
+             is_block ? "tint._m0" : "tint");
     const struct driver_image image =
         opengl_draw(&(struct driver_job){.vertex = buffer_span(&texts[0]),
                                          .geometry = buffer_span(&texts[1]),
-                                         .fragment = buffer_span(&texts[2])});
+                                         .fragment = span_of(fragment, strlen(fragment))});
     /* A flat value comes from the last vertex, which is the one furthest from the write. */
     for (size_t i = 1; i < 4; i++)
         ck_assert_float_eq_tol(image.pixels[3][3][i], cases[_i].tint[i], 1e-4F);
