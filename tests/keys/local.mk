@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/keys/shaders
+EXTRA_DIST += tests/keys/break_clauses.py tests/keys/shaders
 
 check_PROGRAMS += tests/keys/test_differential
 TESTS += tests/keys/test_differential
@@ -23,3 +23,16 @@ EXTRA_tests_keys_test_results_DEPENDENCIES = examples/pipeline_layout$(EXEEXT)
 examples_pipeline_layout_CPPFLAGS = -I$(top_srcdir)/client-lib -I$(top_srcdir)/common
 examples_pipeline_layout_LDADD = libshadercache.la
 examples_pipeline_layout_LDFLAGS = -no-install
+
+# The differential test again, with a copy of the rule in which any one clause can be broken.
+EXTRA_PROGRAMS += tests/keys/breakable
+tests_keys_breakable_SOURCES = $(tests_keys_test_differential_SOURCES)
+nodist_tests_keys_breakable_SOURCES = tests/keys/breakable_rule.c
+tests_keys_breakable_LDADD = $(tests_keys_test_differential_LDADD)
+CLEANFILES += tests/keys/breakable_rule.c
+tests/keys/breakable_rule.c: $(srcdir)/tests/keys/break_clauses.py libcommon.la
+	$(AM_V_GEN)$(MKDIR_P) tests/keys && \
+		$(PYTHON) $(srcdir)/tests/keys/break_clauses.py write $(srcdir) >$@.part && mv $@.part $@
+.PHONY: check-clauses
+check-clauses: tests/keys/breakable$(EXEEXT)
+	$(PYTHON) $(srcdir)/tests/keys/break_clauses.py run $<
