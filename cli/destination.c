@@ -58,7 +58,7 @@ static void mirror(const char *folder, shc_target target, struct inputs *inputs)
                                              [SHC_TARGET_HLSL] = "hlsl",
                                              [SHC_TARGET_SPIRV] = "spv"};
     const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
-    struct input_file **named = checked(calloc(inputs->count, sizeof *named));
+    struct input_file **named = checked(calloc(inputs->count + 1, sizeof *named));
     size_t count = 0;
     for (struct input_file *file = inputs->files; file < inputs->files + inputs->count; file++) {
         if (file->problem)

@@ -62,25 +62,16 @@ static void remove_temporary(void)
     has_temporary = false;
 }
 
-static void on_signal(int number)
-{
-    remove_temporary();
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
 /* Returns a number that no other running process has. */
 static long guard_temporaries(void)
 {
-    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     static long process;
-    if (process)
-        return process;
-    for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
-        if (signal(signals[i], on_signal) == SIG_IGN)
-            signal(signals[i], SIG_IGN);
-    atexit(remove_temporary);
-    return process = getpid();
+    if (!process) {
+        on_fatal_signal(remove_temporary);
+        atexit(remove_temporary);
+        process = getpid();
+    }
+    return process;
 }
 
 static int open_temporary(const char *beside, mode_t mode)

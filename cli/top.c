@@ -4,8 +4,6 @@
 #include "common/clock.h"
 
 #include <poll.h>
-#include <signal.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
@@ -29,19 +27,10 @@ static void leave_screen(void)
     (void)ignored;
 }
 
-static void on_signal(int number)
-{
-    leave_screen();
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
 static void enter_screen(void)
 {
-    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     has_keyboard = tcgetattr(STDIN_FILENO, &keyboard) == 0;
-    for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
-        signal(signals[i], on_signal);
+    on_fatal_signal(leave_screen);
     struct termios single_keys = keyboard;
     single_keys.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
     single_keys.c_cc[VMIN] = 1;
