@@ -73,7 +73,7 @@ include bench/local.mk
 endif
 
 # For ./dev.
-.PHONY: generated list-flags list-tests
+.PHONY: check-clauses generated list-flags list-tests
 generated: $(BUILT_SOURCES)
 list-tests:
 	@printf '%s\n' $(TESTS)

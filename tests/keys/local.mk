@@ -33,6 +33,5 @@ CLEANFILES += tests/keys/breakable_rule.c
 tests/keys/breakable_rule.c: $(srcdir)/tests/keys/break_clauses.py libcommon.la
 	$(AM_V_GEN)$(MKDIR_P) tests/keys && \
 		$(PYTHON) $(srcdir)/tests/keys/break_clauses.py write $(srcdir) >$@.part && mv $@.part $@
-.PHONY: check-clauses
 check-clauses: tests/keys/breakable$(EXEEXT)
 	$(PYTHON) $(srcdir)/tests/keys/break_clauses.py run $<
