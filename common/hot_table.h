@@ -8,6 +8,7 @@
 #define COMMON_HOT_TABLE_H
 
 #include "common/hash.h"
+#include "common/mailbox.h"
 #include "common/platform/platform.h"
 #include "common/request/normalize.h"
 
@@ -107,13 +108,15 @@ static inline uint64_t hot_probe_next(const struct hot_index *index, shc_hash ke
     return 0;
 }
 
-/* What a client writes about its hits. The daemon drains it, and trusts nothing in it. */
+/* What a client writes: its hits, and prefetches. The daemon drains it, and trusts nothing in it.
+ */
 struct hit_log {
     struct {
         _Alignas(64) atomic_uint_least64_t hits;
         atomic_uint_least64_t saved_us;
     } lanes[HOT_LANES];
     atomic_uint_least32_t tickets[HOT_MAX_RECORDS / 32];
+    struct mailbox mailbox;
 };
 
 #endif

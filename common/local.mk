@@ -22,6 +22,7 @@ libcommon_la_SOURCES = \
 	common/hash.c common/hash.h \
 	common/hot_table.h \
 	common/location.c common/location.h \
+	common/mailbox.c common/mailbox.h \
 	common/platform/platform.h $(PLATFORM_SOURCE) \
 	common/protocol.h \
 	common/units.c common/units.h \

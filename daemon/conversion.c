@@ -30,7 +30,8 @@ static void begin(const struct conversion *draft)
     if (!conversion) {
         bytes_unref(recipe->input);
         bytes_unref(recipe->request);
-        session_reply_no_memory(session, draft->id);
+        if (!draft->is_prefetch)
+            session_reply_no_memory(session, draft->id);
         return;
     }
     *conversion = *draft;
@@ -97,17 +98,19 @@ static bool check_input(const struct daemon *daemon, struct span input, shc_hash
            error_set(error, SHC_ERROR_INVALID, "the input does not have the hash sent with it");
 }
 
-void conversion_start(struct session *session, struct frame *frame)
+static void start(struct session *session, struct frame *frame, bool is_mail)
 {
     struct conversion draft = {
         .session = session, .id = frame->header.id, .started_ns = uv_hrtime()};
     struct reader reader = frame_reader(frame);
     struct convert_head head;
     reader_copy(&reader, &head, sizeof head);
+    head.flags |= is_mail ? CONVERT_PREFETCH : 0;
     const struct span request = span_of(reader_take(&reader, head.request_size), head.request_size);
     if (reader.failed || request.size % 4 || request.size > LIMIT_REQUEST_BYTES ||
         head.priority > SHC_PRIORITY_BACKGROUND) {
-        session_reply_malformed(session, frame);
+        if (!is_mail)
+            session_reply_malformed(session, frame);
         return;
     }
     draft.is_prefetch = head.flags & CONVERT_PREFETCH;
@@ -116,7 +119,8 @@ void conversion_start(struct session *session, struct frame *frame)
     const bool has_input = head.flags & CONVERT_HAS_INPUT;
     struct error error;
     if (has_input && !check_input(session->daemon, reader.rest, head.input_hash, &error)) {
-        channel_send_failure(&session->channel, draft.id, &error, NULL);
+        if (!is_mail)
+            channel_send_failure(&session->channel, draft.id, &error, NULL);
         return;
     }
     struct bytes *payload = frame_take_payload(frame);
@@ -128,6 +132,27 @@ void conversion_start(struct session *session, struct frame *frame)
     draft.query.priority = (shc_priority)head.priority;
     draft.query.is_lookup = head.flags & CONVERT_LOOKUP_ONLY;
     begin(&draft);
+}
+
+void conversion_start(struct session *session, struct frame *frame)
+{
+    start(session, frame, false);
+}
+
+void conversions_collect_mail(struct session *session)
+{
+    if (!session->drain.log || session->daemon->phase != PHASE_SERVING)
+        return;
+    /* A client that keeps writing must not keep the loop here. */
+    for (size_t taken = 0; taken < MAILBOX_BYTES;) {
+        struct buffer letter = {0};
+        if (!mailbox_take(&session->drain.log->mailbox, &letter))
+            return;
+        taken += MAX(letter.size, sizeof(struct convert_head));
+        struct frame frame = {.header.size = (uint32_t)letter.size, .payload = letter.data};
+        start(session, &frame, true);
+        frame_clear(&frame);
+    }
 }
 
 static void cancel_matching(struct session *session, const uint32_t *id)

@@ -238,6 +238,7 @@ void session_end(struct session *session)
     listener->session_count--;
     channel_close(&session->channel);
     abandon_requests(session);
+    conversions_collect_mail(session);
     const bool had_log = session->drain.log != NULL;
     hit_drain_run(&session->drain, session->daemon, session->application);
     hit_drain_close(&session->drain);
@@ -251,6 +252,10 @@ void session_tick(struct session *session)
      */
     if (session->application && !session->application->was_prefetched)
         session_prefetch(session);
+    /* Mail must not fill the session's allowance, or its own requests would wait behind it. */
+    if (session->outstanding < MAX_OUTSTANDING / 2 &&
+        session->outstanding_bytes < MAX_OUTSTANDING_BYTES / 2)
+        conversions_collect_mail(session);
     const bool is_waiting = session->outstanding || session->awaits_store;
     if (is_waiting && !session->channel.backlog)
         session_reply(session, MESSAGE_ALIVE, 0);

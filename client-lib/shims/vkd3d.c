@@ -3,7 +3,7 @@
  * Most DXBC compiles in less time than a round trip to a worker takes. So the program never waits
  * for a conversion: on a miss the real function runs, and the daemon is told to compile the same
  * shader for the next time. */
-#include "client-lib/shadercache.h"
+#include "client-lib/mail.h"
 #include "client-lib/shims/vkd3d_request.h"
 #include "common/clock.h"
 #include "common/request/dxbc.h"
@@ -107,8 +107,11 @@ static shc_status copy_cached(const shc_request *request, struct vkd3d_shader_co
     return status;
 }
 
+/* The queue takes what the mailbox has no room for. */
 static shc_status prefetch(const shc_request *request)
 {
+    if (mail_prefetch(client, request))
+        return SHC_OK;
     pthread_mutex_lock(&queue_lock);
     shc_status status = queue ? SHC_OK : shc_queue_create(client, &queue);
     if (status == SHC_OK && !is_resting())

@@ -2,7 +2,7 @@
 DXBC_SAMPLE_LIBS = $(VKD3D_LIBS) $(VKD3D_STATIC_LIBS)
 
 SOURCE_TESTS = tests/sources/test_dxbc tests/sources/test_includes tests/sources/test_languages \
-	tests/sources/test_seal tests/sources/test_shim
+	tests/sources/test_mailbox tests/sources/test_seal tests/sources/test_shim
 check_PROGRAMS += $(SOURCE_TESTS)
 TESTS += $(SOURCE_TESTS)
 
@@ -15,6 +15,7 @@ SOURCE_TEST_LIBS = libsourcetests.a $(CACHE_TEST_LIBS) $(DXBC_SAMPLE_LIBS)
 tests_sources_test_dxbc_LDADD = $(SOURCE_TEST_LIBS)
 tests_sources_test_includes_LDADD = $(SOURCE_TEST_LIBS)
 tests_sources_test_languages_LDADD = $(SOURCE_TEST_LIBS)
+tests_sources_test_mailbox_LDADD = $(SOURCE_TEST_LIBS)
 tests_sources_test_seal_SOURCES = tests/sources/test_seal.c converters/worker/seal.c
 tests_sources_test_seal_LDADD = $(TEST_LIBS)
 tests_sources_test_shim_SOURCES = tests/sources/test_shim.c \

@@ -54,7 +54,8 @@ static void combine_all(const struct vkd3d_shader_scan_descriptor_info *scan, ui
     const struct vkd3d_shader_descriptor_info *end = scan->descriptors + scan->descriptor_count;
     for (const struct vkd3d_shader_descriptor_info *image = scan->descriptors; image < end;
          image++) {
-        if (image->type != VKD3D_SHADER_DESCRIPTOR_TYPE_SRV)
+        if (image->type != VKD3D_SHADER_DESCRIPTOR_TYPE_SRV ||
+            image->resource_type == VKD3D_SHADER_RESOURCE_BUFFER)
             continue;
         for (const struct vkd3d_shader_descriptor_info *other = scan->descriptors; other < end;
              other++) {

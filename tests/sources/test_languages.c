@@ -42,6 +42,8 @@ START_TEST(assembly_assembles_as_spirv_as_does)
 {
 #define CASE SOURCE_DIR "/tests/cases/geom_two_entry_points.spvasm"
     assert_same_module("'" CASE "'", "spirv-as --target-env spv1.0 -o expected.spv '" CASE "'");
+    ck_assert(shell(NULL, "tr '\\n' '\\r' < '" CASE "' > cr.spvasm") == 0);
+    assert_same_module("cr.spvasm", "true");
     put_text("bad.spvasm", "OpCapability Shader\nOpNothing\n");
     assert_refuses("bad.spvasm --to msl", "bad.spvasm: cannot assemble SPIR-V: line 2");
 }

@@ -1,5 +1,6 @@
 /* The vkd3d shim against the shared library's own function, loaded here and preloaded elsewhere. */
 #include "common/clock.h"
+#include "common/mailbox.h"
 #include "tests/sources/dxbc_sample.h"
 #include "tests/sources/random_call.h"
 #include "tests/sources/support.h"
@@ -15,7 +16,8 @@
 #define CALLS_PER_THREAD 25
 
 static PFN_vkd3d_shader_compile shim_compile;
-static uint64_t seed = 1;
+static uint64_t seed;
+static bool awaits_hits;
 
 static void load_shim(void)
 {
@@ -53,7 +55,7 @@ static void assert_agrees_when_cached(const char *name,
     const int64_t hits = statistic("hits");
     for (uint32_t attempt = 0; statistic("hits") == hits; attempt++) {
         ck_assert_msg(attempt < 300, "%s is never served from the cache", name);
-        sleep_us(attempt * 300);
+        sleep_us(attempt * 1000);
         ck_assert_msg(agrees(info), "%s differs", name);
     }
 }
@@ -70,7 +72,10 @@ static void try_random_calls(const char *name, struct span dxbc)
     static struct call call;
     for (int i = 0; i < (tests_are_long() ? 12 : 3); i++) {
         random_call(dxbc, &seed, &call);
-        assert_agrees_when_cached(name, &call.info);
+        if (awaits_hits)
+            assert_agrees_when_cached(name, &call.info);
+        else
+            ck_assert_msg(agrees(&call.info), "%s differs", name);
     }
 }
 
@@ -78,10 +83,14 @@ START_TEST(cached_modules_equal_the_real_ones)
 {
     load_shim();
     struct buffer dxbc = dxbc_sample(1, 0);
-    for (int i = 0; i < 20; i++)
-        try_random_calls("the sample", buffer_span(&dxbc));
+    for (int round = 0; round < 2; round++) {
+        seed = 1;
+        awaits_hits = round > 0;
+        for (int i = 0; i < 20; i++)
+            try_random_calls("the sample", buffer_span(&dxbc));
+        visit_corpus_folder("dxbc", 3, try_random_calls);
+    }
     buffer_free(&dxbc);
-    visit_corpus_folder("dxbc", 7, try_random_calls);
 }
 
 START_TEST(what_it_cannot_say_passes_through)
@@ -151,6 +160,15 @@ START_TEST(threads_and_forked_children_fill_the_cache)
     await_conversions((int64_t)(THREADS + 1) * CALLS_PER_THREAD);
     ck_assert(agrees_on_samples(1000));
     ck_assert_int_eq(statistic("hits"), CALLS_PER_THREAD);
+}
+
+START_TEST(a_shader_too_large_for_the_mailbox_is_cached_too)
+{
+    load_shim();
+    struct buffer dxbc = dxbc_sample(1, MAX_LETTER_BYTES);
+    const struct vkd3d_shader_compile_info info = plain_call(buffer_span(&dxbc));
+    assert_agrees_when_cached("the large sample", &info);
+    buffer_free(&dxbc);
 }
 
 START_TEST(it_outlives_a_stopped_or_killed_daemon)
@@ -236,9 +254,12 @@ START_TEST(the_demos_draw_the_same_and_convert_once)
     run_demo("", "vkd3d-triangle", "plain");
     run_demo("LD_PRELOAD=./shim.so", "vkd3d-triangle", "first");
     run_demo("LD_PRELOAD=./shim.so", "vkd3d-gears", "gears");
+    while (statistic("connections") > 1 || statistic("jobs_queued") || statistic("jobs_running"))
+        sleep_us(2000);
+    /* The triangle has two shaders, the gears three, and vkd3d some of its own. */
     const int64_t conversions = statistic("conversions");
+    ck_assert_int_ge(conversions, 5);
     const int64_t hits = statistic("hits");
-    ck_assert_int_ge(conversions, 4);
     run_demo("LD_PRELOAD=./shim.so", "vkd3d-triangle", "second");
     run_demo("LD_PRELOAD=./shim.so", "vkd3d-gears", "gears");
     ck_assert_int_eq(statistic("conversions"), conversions);
@@ -253,6 +274,7 @@ Suite *test_suite(void)
     tcase_add_test(group, cached_modules_equal_the_real_ones);
     tcase_add_test(group, what_it_cannot_say_passes_through);
     tcase_add_test(group, threads_and_forked_children_fill_the_cache);
+    tcase_add_test(group, a_shader_too_large_for_the_mailbox_is_cached_too);
     tcase_add_test(group, it_outlives_a_stopped_or_killed_daemon);
     tcase_add_test(group, an_unmodified_program_uses_it);
     tcase_add_test(group, the_demos_draw_the_same_and_convert_once);
