@@ -10,6 +10,9 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define PRELOAD "LD_PRELOAD='" SHIM_PATH "' "
 #define THREADS 4
@@ -18,6 +21,8 @@
 static PFN_vkd3d_shader_compile shim_compile;
 static uint64_t seed;
 static bool awaits_hits;
+static size_t call_count;
+static size_t fatal_count;
 
 static void load_shim(void)
 {
@@ -67,12 +72,30 @@ static void await_conversions(int64_t count)
     ck_assert_int_eq(statistic("conversions"), count);
 }
 
+/* vkd3d asserts on a few combinations of shader and settings. */
+static bool vkd3d_survives(const struct vkd3d_shader_compile_info *info)
+{
+    const pid_t child = fork();
+    if (child == 0) {
+        close(STDERR_FILENO);
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        vkd3d_shader_compile(info, &(struct vkd3d_shader_code){0}, NULL);
+        _exit(0);
+    }
+    int status;
+    ck_assert(child > 0 && waitpid(child, &status, 0) == child);
+    return status == 0;
+}
+
 static void try_random_calls(const char *name, struct span dxbc)
 {
     static struct call call;
     for (int i = 0; i < (tests_are_long() ? 12 : 3); i++) {
         random_call(dxbc, &seed, &call);
-        if (awaits_hits)
+        call_count++;
+        if (!vkd3d_survives(&call.info))
+            fatal_count++;
+        else if (awaits_hits)
             assert_agrees_when_cached(name, &call.info);
         else
             ck_assert_msg(agrees(&call.info), "%s differs", name);
@@ -90,6 +113,7 @@ START_TEST(cached_modules_equal_the_real_ones)
             try_random_calls("the sample", buffer_span(&dxbc));
         visit_corpus_folder("dxbc", 3, try_random_calls);
     }
+    ck_assert_uint_lt(fatal_count * 20, call_count);
     buffer_free(&dxbc);
 }
 
