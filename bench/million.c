@@ -5,11 +5,9 @@
 #include "daemon/store/key_filter.h"
 #include "daemon/store/space.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-#define FEW 1000U
-#define MANY 100000U
-#define MILLION 1000000U
 #define ROUNDS 21
 #define ENTRIES_PER_COMMIT 100000U
 #define PRIVATE_LIMIT_BYTES 64e6
@@ -67,95 +65,128 @@ static void fill(const struct shader *shader, uint32_t count)
     database_close(&db);
 }
 
+enum size {
+    FEW,
+    MANY,
+    MILLION,
+    SIZE_COUNT
+};
+
+static const uint32_t entry_counts[SIZE_COUNT] = {1000, 100000, 1000000};
+
+/* The stores take turns as the data folder. */
+static void switch_store(enum size from, enum size to)
+{
+    rig_stop_daemon();
+    REQUIRE(rename("cache", text("store-%d", from)) == 0 &&
+            rename(text("store-%d", to), "cache") == 0);
+}
+
 static double time_first_hit(const struct shader *shader, const char *application)
 {
-    struct samples times = {0};
-    for (int round = 0; round < ROUNDS; round++) {
-        rig_stop_daemon();
-        const double start = now_us();
-        shc_client *client = rig_client(application);
-        REQUIRE(convert_checked(client, shader) != SHC_SERVED_CONVERTED);
-        samples_add(&times, now_us() - start);
-        shc_client_destroy(&client);
-    }
-    const double median = samples_median(&times);
-    samples_free(&times);
-    return median;
+    rig_stop_daemon();
+    const double start = now_us();
+    shc_client *client = rig_client(application);
+    REQUIRE(convert_checked(client, shader) != SHC_SERVED_CONVERTED);
+    const double took = now_us() - start;
+    shc_client_destroy(&client);
+    return took;
 }
 
-static double time_command(const char *name)
+/* Each round adds one of each to a store's samples. */
+static const char *const quick_names[] = {"The first hit, daemon start included",
+                                          "The first page of `ls`", "`stats`",
+                                          "The first hit of the application that used them all"};
+
+static void take_round(const struct shader *shader, struct samples *times)
 {
-    struct samples times = {0};
-    for (int round = 0; round < ROUNDS; round++)
-        samples_add(&times, time_program(ARGUMENTS(CLI, name, "--json"), NULL));
-    const double median = samples_median(&times);
-    samples_free(&times);
-    return median;
+    samples_add(times++, time_first_hit(shader, "game"));
+    samples_add(times++, time_program(ARGUMENTS(CLI, "ls", "--json"), NULL));
+    samples_add(times++, time_program(ARGUMENTS(CLI, "stats"), NULL));
+    samples_add(times, time_first_hit(shader, OWNER));
 }
 
-struct figures {
-    double first_hit_us, owner_first_hit_us, ls_us, stats_us, private_bytes;
+/* Starts and ends with the largest store. */
+static void measure_quick_answers(const struct shader *shader)
+{
+    struct samples large[ARRAY_SIZE(quick_names)] = {0}, small[ARRAY_SIZE(quick_names)] = {0};
+    for (int round = 0; round < ROUNDS; round++) {
+        take_round(shader, large);
+        switch_store(MILLION, FEW);
+        take_round(shader, small);
+        switch_store(FEW, MILLION);
+    }
+    for (size_t i = 0; i < ARRAY_SIZE(quick_names); i++)
+        report((struct comparison){quick_names[i], samples_median(&large[i]), "with a thousand",
+                                   samples_median(&small[i]), 2, UNIT_US});
+}
+
+struct long_work {
+    double private_bytes;
     /* The daemon's CPU time for each entry. */
     double sort_us, verify_us, evict_us;
 };
 
-static double daemon_cpu_for(const char *const *arguments, struct figures *figures)
+static double daemon_cpu_for(const char *const *arguments, struct long_work *work)
 {
     const pid_t daemon = (pid_t)rig_statistic("pid");
     const double before = process_cpu_us(daemon);
     const pid_t command = start_program(arguments, NULL);
     do {
         const double private_bytes = process_memory(daemon, "RssAnon");
-        figures->private_bytes = MAX(figures->private_bytes, private_bytes);
+        work->private_bytes = MAX(work->private_bytes, private_bytes);
         sleep_us(10000);
     } while (!process_has_ended(command));
     finish_process(command);
     return process_cpu_us(daemon) - before;
 }
 
-static struct figures measure(const struct shader *shader, uint32_t count)
+static struct long_work measure_long_work(const struct shader *shader, uint32_t count)
 {
-    fill(shader, count);
-    struct figures figures = {.first_hit_us = time_first_hit(shader, "game"),
-                              .owner_first_hit_us = time_first_hit(shader, OWNER)};
-    /* Waits behind the prefetch, which is no part of what follows. */
-    daemon_cpu_for(ARGUMENTS(CLI, "ls", "--json"), &figures);
+    struct long_work work = {0};
     REQUIRE(rig_statistic("entries") == count);
-    figures.ls_us = time_command("ls");
-    figures.stats_us = time_command("stats");
-    figures.sort_us = daemon_cpu_for(ARGUMENTS(CLI, "ls", "--sort", "size", "--json"), &figures) / count;
-    figures.verify_us = daemon_cpu_for(ARGUMENTS(CLI, "verify"), &figures) / count;
-    const double evicting = daemon_cpu_for(ARGUMENTS(CLI, "evict", "--stage", "vertex"), &figures);
-    figures.evict_us = evicting / (double)(count - rig_statistic("entries"));
-    return figures;
+    const char *const *sorting = ARGUMENTS(CLI, "ls", "--sort", "size", "--json");
+    work.sort_us = daemon_cpu_for(sorting, &work) / count;
+    work.verify_us = daemon_cpu_for(ARGUMENTS(CLI, "verify"), &work) / count;
+    const double evicting = daemon_cpu_for(ARGUMENTS(CLI, "evict", "--stage", "vertex"), &work);
+    work.evict_us = evicting / (double)(count - rig_statistic("entries"));
+    /* For their memory alone: a prefetch of all that fits, and the filter that a miss fills. */
+    rig_stop_daemon();
+    shc_client *owner = rig_client(OWNER);
+    convert_checked(owner, shader);
+    shc_result missing;
+    REQUIRE(shc_blob_get(owner, &(shc_blob_name){"none", "", 1}, &missing) == SHC_MISS);
+    shc_result_release(&missing);
+    daemon_cpu_for(sorting, &work);
+    shc_client_destroy(&owner);
+    return work;
 }
 
-static void compare(const char *what, double ours, const char *peer_name, double peer,
-                    double target)
+static void report_growth(const char *what, double million_us, double many_us)
 {
-    report((struct comparison){what, ours, peer_name, peer, target, UNIT_US});
+    report((struct comparison){what, million_us, "with 100,000", many_us, 0, UNIT_US});
 }
 
 void bench_million(const struct workload *workload)
 {
-    static const char thousand[] = "with a thousand", tenth[] = "with 100,000";
+    const struct shader *shader = workload->shaders;
     report_heading("A million entries");
     setenv("SHADERCACHE_COMPACT_SECONDS", "0", 1);
-    const struct figures few = measure(workload->shaders, FEW);
-    const struct figures many = measure(workload->shaders, MANY);
-    const struct figures all = measure(workload->shaders, MILLION);
+    for (enum size size = FEW; size < SIZE_COUNT; size++) {
+        fill(shader, entry_counts[size]);
+        REQUIRE(size == MILLION || rename("cache", text("store-%d", size)) == 0);
+    }
+    measure_quick_answers(shader);
+    const struct long_work all = measure_long_work(shader, entry_counts[MILLION]);
+    switch_store(MILLION, MANY);
+    const struct long_work many = measure_long_work(shader, entry_counts[MANY]);
     rig_new_cache();
+    time_program(ARGUMENTS("sh", "-c", "rm -r store-?"), NULL);
     unsetenv("SHADERCACHE_COMPACT_SECONDS");
 
-    compare("The first hit, daemon start included", all.first_hit_us, thousand, few.first_hit_us,
-            2);
-    compare("The same for the application that used them all", all.owner_first_hit_us, thousand,
-            few.owner_first_hit_us, 2);
-    compare("The first page of `ls`", all.ls_us, thousand, few.ls_us, 2);
-    compare("`stats`", all.stats_us, thousand, few.stats_us, 2);
     report((struct comparison){"The daemon's private memory at its largest", all.private_bytes,
                                "the limit", PRIVATE_LIMIT_BYTES, 1, UNIT_BYTES});
-    compare("`ls --sort size`, CPU for each entry", all.sort_us, tenth, many.sort_us, 0);
-    compare("`verify`, CPU for each entry", all.verify_us, tenth, many.verify_us, 0);
-    compare("`evict` of a tenth, CPU for each evicted", all.evict_us, tenth, many.evict_us, 0);
+    report_growth("`ls --sort size`, CPU for each entry", all.sort_us, many.sort_us);
+    report_growth("`verify`, CPU for each entry", all.verify_us, many.verify_us);
+    report_growth("`evict` of a tenth, CPU for each evicted", all.evict_us, many.evict_us);
 }

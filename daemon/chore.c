@@ -1,10 +1,8 @@
 #include "daemon/daemon.h"
+#include "daemon/heap.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 #define MOST_CHORES 64U
 #define MOST_HELD_BYTES ((size_t)512 << 20)
@@ -34,9 +32,7 @@ static void retire(struct chore *chore)
     chore->end(chore, chore->succeeded);
     chore->daemon->holds--;
     free(chore);
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
+    heap_give_back();
 }
 
 static void take_turn(struct daemon *daemon, bool (*run)(struct chore *));

@@ -12,6 +12,7 @@ libdaemon_a_SOURCES = \
 	daemon/entry.h \
 	daemon/failures.c daemon/failures.h \
 	daemon/flight.c daemon/flight.h \
+	daemon/heap.h \
 	daemon/hit_drain.c daemon/hit_drain.h \
 	daemon/hot.c daemon/hot.h \
 	daemon/listener.c daemon/listener.h \

@@ -1,6 +1,7 @@
 #include "common/platform/platform.h"
 #include "common/protocol.h"
 #include "daemon/daemon.h"
+#include "daemon/heap.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -65,6 +66,7 @@ static int detach(void)
 static void prepare_process(void)
 {
     umask(S_IRWXG | S_IRWXO);
+    heap_keep_while_busy();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     struct rlimit files;

@@ -9,6 +9,7 @@
 #include <zstd.h>
 
 enum {
+    FASTEST_LEVEL = -1,
     FAST_LEVEL = 1,
     /* Given a large dictionary, higher levels take several times the time and memory, for a
      * tenth. */
@@ -89,6 +90,11 @@ static enum codec_outcome decompress_at_most(struct codec *codec,
 bool codec_encode_fast(struct codec *codec, struct span plain, struct buffer *stored)
 {
     return compress(codec, FAST_LEVEL, NULL, plain, stored);
+}
+
+bool codec_encode_fastest(struct codec *codec, struct span plain, struct buffer *stored)
+{
+    return compress(codec, FASTEST_LEVEL, NULL, plain, stored);
 }
 
 enum codec_id codec_choose_dense(struct span plain)

@@ -41,6 +41,8 @@ void codec_dictionary_free(struct codec_dictionary *dictionary);
 
 /* Replaces the contents of `stored` with `plain` as CODEC_FAST. False without memory. */
 bool codec_encode_fast(struct codec *codec, struct span plain, struct buffer *stored);
+/* The same, a fifth quicker both ways and a sixth larger: for what compaction will redo. */
+bool codec_encode_fastest(struct codec *codec, struct span plain, struct buffer *stored);
 /* CODEC_SPIRV for what holds a module, else CODEC_DENSE. */
 enum codec_id codec_choose_dense(struct span plain);
 /* As codec_encode_fast, for CODEC_DENSE or CODEC_SPIRV, several times slower. `dictionary` may be

@@ -63,7 +63,7 @@ struct content content_write(struct database *db, enum content_class content_cla
         return content;
 
     if (plain->size >= PLAIN_BELOW_BYTES) {
-        if (!codec_encode_fast(&db->codec, stored, &db->scratch)) {
+        if (!codec_encode_fastest(&db->codec, stored, &db->scratch)) {
             buffer_free(&db->scratch);
             database_out_of_memory(db);
         } else if (db->scratch.size < plain->size) {
@@ -86,16 +86,17 @@ enum {
     COLUMN_DATA
 };
 
-static enum codec_outcome decode(struct database *db, sqlite3_stmt *row, struct bytes *plain)
+static enum codec_outcome decode(struct database *db, sqlite3_stmt *row, int first,
+                                 struct bytes *plain)
 {
-    const enum codec_id codec = (enum codec_id)sqlite3_column_int(row, COLUMN_CODEC);
-    const struct span stored = column_span(row, COLUMN_DATA);
+    const enum codec_id codec = (enum codec_id)sqlite3_column_int(row, first + COLUMN_CODEC);
+    const struct span stored = column_span(row, first + COLUMN_DATA);
     if (codec == CODEC_FAST && stored.size == plain->size) {
         if (stored.size)
             memcpy(plain->data, stored.data, stored.size);
         return CODEC_OK;
     }
-    const int64_t dictionary_id = sqlite3_column_int64(row, COLUMN_DICTIONARY);
+    const int64_t dictionary_id = sqlite3_column_int64(row, first + COLUMN_DICTIONARY);
     const struct codec_dictionary *dictionary =
         dictionary_id ? load_dictionary(db, dictionary_id) : NULL;
     if (dictionary_id && !dictionary)
@@ -103,26 +104,29 @@ static enum codec_outcome decode(struct database *db, sqlite3_stmt *row, struct 
     return codec_decode(&db->codec, codec, dictionary, stored, plain->data, plain->size);
 }
 
-struct bytes *content_read(struct database *db, int64_t id, shc_hash *hash)
+struct bytes *content_from_query(struct database *db, sqlite3_stmt *row, int first, shc_hash *hash)
 {
-    sqlite3_stmt *row =
-        sql_row(db, "SELECT hash, size, codec, dictionary, data FROM contents WHERE id = ?",
-                VALUES(sql_int(id)));
-    if (!row)
-        return NULL;
-    const uint64_t size = (uint64_t)sqlite3_column_int64(row, COLUMN_SIZE);
+    const uint64_t size = (uint64_t)sqlite3_column_int64(row, first + COLUMN_SIZE);
     if (size > LIMIT_BLOB_BYTES) /* no other content may be larger */
         return NULL;
-    *hash = column_hash(row, COLUMN_HASH);
+    *hash = column_hash(row, first + COLUMN_HASH);
     struct bytes *plain = bytes_new((size_t)size);
-    const enum codec_outcome outcome = plain ? decode(db, row, plain) : CODEC_NO_MEMORY;
-    sqlite3_reset(row);
+    const enum codec_outcome outcome = plain ? decode(db, row, first, plain) : CODEC_NO_MEMORY;
     if (outcome == CODEC_OK && hash_equal(*hash, hash_span(bytes_span(plain))))
         return plain;
     if (outcome == CODEC_NO_MEMORY)
         database_out_of_memory(db);
     bytes_unref(plain);
     return NULL;
+}
+
+struct bytes *content_read(struct database *db, int64_t id, shc_hash *hash)
+{
+    sqlite3_stmt *row = sql_row(db, "SELECT " READ_COLUMNS("c") " FROM contents c WHERE id = ?",
+                                VALUES(sql_int(id)));
+    struct bytes *plain = row ? content_from_query(db, row, 0, hash) : NULL;
+    sqlite3_reset(row);
+    return plain;
 }
 
 void content_remove_if_damaged(struct database *db, int64_t id)

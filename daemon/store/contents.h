@@ -26,6 +26,11 @@ struct content content_write(struct database *db, enum content_class content_cla
                              const struct bytes *plain);
 /* The plain bytes, which match `hash`. NULL with `db->failed` unset: missing or damaged. */
 struct bytes *content_read(struct database *db, int64_t id, shc_hash *hash);
+/* The same, from a query that has READ_COLUMNS from its column `first` on. */
+struct bytes *content_from_query(struct database *db, sqlite3_stmt *row, int first, shc_hash *hash);
+#define READ_COLUMNS(table) \
+    table ".hash, " table ".size, " table ".codec, " table ".dictionary, " table ".data"
+#define READ_COLUMN_COUNT 5
 /* Deletes the content if it is damaged, so that storing it again mends it. */
 void content_remove_if_damaged(struct database *db, int64_t id);
 

@@ -45,5 +45,5 @@ bool filter_is_empty(const struct filter *filter)
 {
     return !filter->application && !filter->kinds && !filter->targets && !filter->stages &&
            !filter->used_before_ms && !filter->used_since_ms && !filter->only_pinned &&
-           !filter->identity && !filter->other_identity;
+           !filter->other_identity;
 }

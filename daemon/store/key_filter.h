@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-#define KEY_FILTER_WORDS (MIB / sizeof(uint32_t))
+#define KEY_FILTER_WORDS (256 * KIB / sizeof(uint32_t))
 
 struct key_filter {
     _Atomic uint32_t words[KEY_FILTER_WORDS];

@@ -1,12 +1,12 @@
 /* Reads what an application used before into the daemon's memory. A few batches take turns: the
  * thread fills some while the loop empties others, which also bounds the memory in flight. */
+#include "daemon/store/contents.h"
 #include "daemon/store/private.h"
-#include "daemon/store/scan.h"
 
 #include <stdlib.h>
 
 #define BATCH_ENTRIES 64U
-#define PREFETCH_BATCH_BYTES (256 * KIB)
+#define PREFETCH_BATCH_BYTES (192 * KIB)
 #define BATCH_COUNT 4U
 /* Tiny entries would run shared memory out of slots long before they filled it. */
 #define LEAST_CHARGE_BYTES KIB
@@ -27,50 +27,90 @@ struct prefetch {
     struct batch batches[BATCH_COUNT];
     unsigned running; /* the loop's own */
     /* The thread's own. */
-    struct scan scan;
-    struct batch *filling;
+    int64_t last_use;
     uint64_t bytes_left;
     int64_t last_input;
     char application[];
 };
 
-static void keep_entry(struct prefetch *prefetch)
-{
-    struct batch *batch = prefetch->filling;
-    const size_t size = batch->entries[batch->count++].payload->size;
-    batch->bytes += size;
-    prefetch->bytes_left -= MIN(MAX(size, LEAST_CHARGE_BYTES), prefetch->bytes_left);
-}
+/* Every start of a game waits for this, so one query reads it all. */
+static const char *const sql =
+    "SELECT u.id, e.size, e.cost_us, e.kind, e.input, e.identity, "
+    "e.key, e.checksum, " READ_COLUMNS("p") ", s.key, s.checksum, " READ_COLUMNS(
+        "c") " "
+             "FROM uses u CROSS JOIN entries e ON e.id = u.entry CROSS JOIN contents p ON p.id = "
+             "e.payload "
+             "LEFT JOIN summaries s ON s.input = e.input LEFT JOIN contents c ON c.id = s.payload "
+             "WHERE u.application = ? AND u.id > ? ORDER BY u.id";
+
+enum {
+    COLUMN_USE,
+    COLUMN_SIZE,
+    COLUMN_COST,
+    COLUMN_KIND,
+    COLUMN_INPUT,
+    COLUMN_IDENTITY,
+    /* Each of these begins a key, a checksum and a content. */
+    COLUMN_ENTRY,
+    COLUMN_SUMMARY = COLUMN_ENTRY + 2 + READ_COLUMN_COUNT
+};
 
 static bool batch_is_full(const struct batch *batch)
 {
     return batch->count + 2 > BATCH_ENTRIES || batch->bytes >= PREFETCH_BATCH_BYTES;
 }
 
-/* Damaged entries are left for a lookup to remove. */
-static bool read_entry(struct scan *scan, struct database *db, const struct row *row)
+/* A damaged entry is left for a lookup to remove. */
+static void add_entry(struct batch *batch, struct database *db, sqlite3_stmt *query, int first,
+                      struct entry entry)
 {
-    struct prefetch *prefetch = CONTAINER_OF(scan, struct prefetch, scan);
-    struct batch *batch = prefetch->filling;
-    if ((uint64_t)row->size > prefetch->bytes_left || is_outdated(prefetch->store, row->key))
-        return true;
-    if (row->input != prefetch->last_input &&
-        summary_read(db, row->input, &batch->entries[batch->count]))
-        keep_entry(prefetch);
-    prefetch->last_input = row->input;
-    if (row_read_payload(db, row, &batch->entries[batch->count]))
-        keep_entry(prefetch);
-    /* What is left of the budget would take a long search to fill. */
-    scan->finished = prefetch->bytes_left < PAGE_BYTES;
-    return !scan->finished && !batch_is_full(batch);
+    shc_hash hash;
+    entry.key = column_hash(query, first);
+    entry.payload = content_from_query(db, query, first + 2, &hash);
+    if (!entry_keep_if_bound(&entry, &hash, sqlite3_column_int64(query, first + 1)))
+        return;
+    const size_t size = entry.payload->size;
+    batch->entries[batch->count++] = entry;
+    batch->bytes += size;
+    batch->prefetch->bytes_left -= MIN(MAX(size, LEAST_CHARGE_BYTES), batch->prefetch->bytes_left);
+}
+
+static void add_row(struct batch *batch, struct database *db, sqlite3_stmt *query)
+{
+    struct prefetch *prefetch = batch->prefetch;
+    const enum entry_kind kind = (enum entry_kind)sqlite3_column_int(query, COLUMN_KIND);
+    const int64_t input = sqlite3_column_int64(query, COLUMN_INPUT);
+    const bool is_current =
+        kind == ENTRY_BLOB
+            ? !is_outdated(prefetch->store, column_hash(query, COLUMN_ENTRY))
+            : hash_equal(column_hash(query, COLUMN_IDENTITY), prefetch->store->settings.identity);
+    if (!is_current || (uint64_t)sqlite3_column_int64(query, COLUMN_SIZE) > prefetch->bytes_left)
+        return;
+    if (input != prefetch->last_input && sqlite3_column_type(query, COLUMN_SUMMARY) != SQLITE_NULL)
+        add_entry(batch, db, query, COLUMN_SUMMARY, (struct entry){.kind = ENTRY_SUMMARY});
+    prefetch->last_input = input;
+    const uint32_t cost_us = (uint32_t)sqlite3_column_int64(query, COLUMN_COST);
+    add_entry(batch, db, query, COLUMN_ENTRY, (struct entry){.kind = kind, .cost_us = cost_us});
 }
 
 static bool fill_batch(struct store_task *task, struct database *db)
 {
     struct batch *batch = CONTAINER_OF(task, struct batch, task);
-    batch->prefetch->filling = batch;
-    scan_step(&batch->prefetch->scan, db);
-    batch->is_last = batch->prefetch->scan.finished;
+    struct prefetch *prefetch = batch->prefetch;
+    sqlite3_stmt *query = sql_query(
+        db, sql,
+        VALUES(sql_int(application_find(db, prefetch->application)), sql_int(prefetch->last_use)));
+    /* What is left of the budget in the end would take a long search to fill. */
+    while (prefetch->bytes_left >= PAGE_BYTES && sql_next(db, query)) {
+        const int64_t use = sqlite3_column_int64(query, COLUMN_USE);
+        if (use <= prefetch->last_use)
+            return database_found_damage(db, "its uses are out of order");
+        prefetch->last_use = use;
+        add_row(batch, db, query);
+        if (batch_is_full(batch) || database_step_is_over(db))
+            return false;
+    }
+    batch->is_last = true;
     return false;
 }
 
@@ -116,9 +156,6 @@ void store_prefetch(struct store *store, const char *application, uint64_t max_b
     memcpy(prefetch->application, application, size);
     prefetch->store = store;
     prefetch->bytes_left = max_bytes;
-    prefetch->scan = (struct scan){
-        .filter = {.application = prefetch->application, .identity = &store->settings.identity},
-        .visit = read_entry};
     for (; prefetch->running < BATCH_COUNT; prefetch->running++) {
         struct batch *batch = &prefetch->batches[prefetch->running];
         batch->prefetch = prefetch;

@@ -87,14 +87,20 @@ static bool discard(struct entry *entry)
     return false;
 }
 
+bool entry_keep_if_bound(struct entry *entry, const shc_hash *payload_hash, int64_t checksum)
+{
+    return (entry->payload &&
+            checksum == payload_checksum(entry->key, entry->kind, *payload_hash)) ||
+           discard(entry);
+}
+
 /* Reads the payload of an entry whose key and kind are set. */
 static bool read_bound_payload(struct database *db, int64_t content, int64_t checksum,
                                struct entry *entry)
 {
     shc_hash hash;
     entry->payload = content_read(db, content, &hash);
-    return (entry->payload && checksum == payload_checksum(entry->key, entry->kind, hash)) ||
-           discard(entry);
+    return entry_keep_if_bound(entry, &hash, checksum);
 }
 
 static void name_entry(const struct row *row, struct entry *entry)

@@ -48,6 +48,8 @@ bool row_read_payload(struct database *db, const struct row *row, struct entry *
 /* All but the payload. A blob has no input, request or summary; a result may lack its summary. */
 bool row_read_recipe(struct database *db, const struct row *row, struct entry *entry);
 bool row_read_whole(struct database *db, const struct row *row, struct entry *entry);
+/* Unrefs the entry unless it has a payload that the checksum ties to its key and kind. */
+bool entry_keep_if_bound(struct entry *entry, const shc_hash *payload_hash, int64_t checksum);
 /* The summary of the content `input`, under whichever key it was stored. */
 bool summary_read(struct database *db, int64_t input, struct entry *entry);
 bool summary_is_damaged(struct database *db, int64_t input);

@@ -35,8 +35,7 @@ static bool in_mask(uint32_t mask, uint32_t value)
 
 static bool matches(const struct filter *filter, const struct row *row)
 {
-    if (row->kind == ENTRY_BLOB ? filter->targets || filter->stages || filter->other_identity
-                                : filter->identity && !hash_equal(row->identity, *filter->identity))
+    if (row->kind == ENTRY_BLOB && (filter->targets || filter->stages || filter->other_identity))
         return false;
     return in_mask(filter->kinds, row->kind) && in_mask(filter->targets, row->target) &&
            in_mask(filter->stages, row->stage) && (row->pinned || !filter->only_pinned) &&

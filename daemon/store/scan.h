@@ -15,7 +15,6 @@ struct filter {
     int64_t used_before_ms;
     int64_t used_since_ms;
     bool only_pinned;
-    const shc_hash *identity;       /* blobs, and results of this converter */
     const shc_hash *other_identity; /* results of any converter but this */
 };
 

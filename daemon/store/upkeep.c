@@ -1,4 +1,5 @@
 /* What the store does of its own accord: staying within its cap, and housekeeping. */
+#include "daemon/heap.h"
 #include "daemon/store/private.h"
 #include "daemon/store/space.h"
 
@@ -115,6 +116,7 @@ static void tidy(struct store *store)
     } else {
         store->tidy_at_ns = 0;
         database_trim(&store->db);
+        heap_give_back();
     }
 }
 

@@ -109,7 +109,7 @@ static struct bytes *sample_bytes(uint64_t seed, size_t size)
     ck_assert(bytes);
     seed = hash_bytes(&seed, sizeof seed).low;
     for (size_t i = 0; i < size; i++)
-        bytes->data[i] = (uint8_t)('a' + random_below(&seed, 16));
+        bytes->data[i] = (uint8_t)(i <= size / 2 ? random_below(&seed, 256) : 0);
     return bytes;
 }
 
