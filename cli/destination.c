@@ -50,7 +50,8 @@ static void refuse_clashes(struct input_file **files, size_t count)
     }
 }
 
-static void mirror(const char *folder, shc_target target, struct inputs *inputs)
+static void name_output(struct input_file *file, const char *folder, shc_target target,
+                        bool keeps_extension)
 {
     static const char *const extensions[] = {[SHC_TARGET_MSL] = "metal",
                                              [SHC_TARGET_GLSL] = "glsl",
@@ -58,17 +59,40 @@ static void mirror(const char *folder, shc_target target, struct inputs *inputs)
                                              [SHC_TARGET_HLSL] = "hlsl",
                                              [SHC_TARGET_SPIRV] = "spv"};
     const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
+    const char *name = strcmp(file->path, "-") == 0 ? "stdin" : file->relative;
+    const size_t size = keeps_extension ? strlen(name) : source_stem_size(name);
+    free(file->output);
+    if (asprintf(&file->output, "%s%s%.*s.%s", folder, slash, (int)size, name, extensions[target]) <
+        0)
+        checked(NULL);
+}
+
+/* A source often lies beside its module: x.frag and x.frag.spv then keep their whole names. */
+static void tell_apart(struct input_file **files, size_t count, const char *folder,
+                       shc_target target)
+{
+    qsort(files, count, sizeof *files, compare_outputs);
+    for (size_t first = 0, end; first < count; first = end) {
+        bool names_differ = false;
+        for (end = first + 1; end < count && strcmp(files[end]->output, files[first]->output) == 0;
+             end++)
+            names_differ |= strcmp(files[end]->relative, files[first]->relative) != 0;
+        for (size_t i = first; names_differ && i < end; i++)
+            name_output(files[i], folder, target, true);
+    }
+}
+
+static void mirror(const char *folder, shc_target target, struct inputs *inputs)
+{
     struct input_file **named = checked(calloc(inputs->count + 1, sizeof *named));
     size_t count = 0;
     for (struct input_file *file = inputs->files; file < inputs->files + inputs->count; file++) {
         if (file->problem)
             continue;
-        const char *name = strcmp(file->path, "-") == 0 ? "stdin" : file->relative;
-        if (asprintf(&file->output, "%s%s%.*s.%s", folder, slash, (int)source_stem_size(name), name,
-                     extensions[target]) < 0)
-            checked(NULL);
+        name_output(file, folder, target, false);
         named[count++] = file;
     }
+    tell_apart(named, count, folder, target);
     refuse_clashes(named, count);
     free(named);
 }

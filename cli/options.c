@@ -3,7 +3,8 @@
 #include "common/json/values.h"
 
 static const char *const option_help[OPTION_LIMIT] = {
-#define OPTION(id, name, type, fallback, scope, stages, needs, home, help) [SHC_OPTION_##id] = (help),
+#define OPTION(id, name, type, fallback, scope, stages, needs, home, help) \
+    [SHC_OPTION_##id] = (help),
 #include "common/request/options.def"
 #undef OPTION
 };

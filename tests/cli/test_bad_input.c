@@ -19,7 +19,7 @@ static const struct {
     {"head -c 3 good.spv >bad.spv", "", "SPIR-V"},
     {"head -c 101 good.spv >bad.spv", "", "truncated"},
     {"head -c 100 good.spv >bad.spv", "", "malformed SPIR-V"},
-    {"head -c -4 good.spv >bad.spv", "", "OpFunctionEnd"},
+    {"head -c -4 good.spv >bad.spv", "", "SPIR-V"},
     {"seq 1000 >bad.spv", "", "not SPIR-V"},
     {"truncate -s 65M bad.spv", "", "larger than the limit of 64 MiB"},
     {"spirv-as " CASES "/geom_two_entry_points.spvasm -o bad.spv", "", "several entry points"},

@@ -66,6 +66,9 @@ START_TEST(a_folder_is_mirrored)
     }
     ck_assert_int_eq(statistic("conversions"), 2);
     ck_assert_int_eq(statistic("hits"), 2);
+    save_numbered("in/textured.frag.spv", 4);
+    run(0, "cp " EXAMPLES "/textured.frag in && shadercache convert in --to msl -o both");
+    run(0, "grep albedo both/textured.frag.metal && grep '= 4u' both/textured.frag.spv.metal");
     run(1, "mkdir empty && shadercache convert empty --to msl");
     assert_has(err, "empty: the folder holds no shaders");
 }
