@@ -142,7 +142,7 @@ static void compare_entries(struct comparison *comparison, enum tag tag, const u
     const struct list *list = &lists[tag];
     const enum difference_cause cause = list_causes[tag];
     const uint8_t *either = stored ? stored : requested;
-    const uint32_t id = tag == TAG_OPTIONS ? column_word(list->columns, either) : 0;
+    const uint32_t id = tag == TAG_OPTIONS && either ? column_word(list->columns, either) : 0;
     if (id && id < OPTION_LIMIT) {
         if ((!stored || !requested || memcmp(stored, requested, list->entry_size) != 0) &&
             count(comparison, cause))

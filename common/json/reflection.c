@@ -43,9 +43,9 @@ static json_t *members_to_json(const shc_reflection *tables, shc_range range)
     json_t *array = json_array();
     for (size_t i = 0; i < range.count; i++) {
         const shc_member_info *row = &tables->members[range.first + i];
-        array = array_with(array,
-                           json_pack("{so sI sI}", "name", json_text(tables->names + row->name),
-                                     NUMBER(row, offset), NUMBER(row, size)));
+        array =
+            array_with(array, json_pack("{so sI sI}", "name", json_text(tables->names + row->name),
+                                        NUMBER(row, offset), NUMBER(row, size)));
     }
     return array;
 }

@@ -2,7 +2,8 @@
  * of it. Later releases read what earlier ones wrote.
  *
  * Each list that has entries is a word of its tag and number of columns, a word that counts the
- * entries, and their columns in turn: words, or text and bytes as buffer_append_sized writes them. */
+ * entries, and their columns in turn: words, or text and bytes as buffer_append_sized writes them.
+ */
 #ifndef COMMON_REQUEST_ENCODING_H
 #define COMMON_REQUEST_ENCODING_H
 

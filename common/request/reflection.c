@@ -44,7 +44,7 @@ bool reflection_read(struct span code, shc_reflection *reflection)
     if (header.magic != REFLECTION_MAGIC || (uintptr_t)code.data % sizeof(uint64_t))
         return false;
     shc_reflection tables = {0};
-#define TAKE(row)                             \
+#define TAKE(row)                            \
     tables.row##_count = header.row##_count; \
     tables.row##s = reader_take_array(&reader, header.row##_count, sizeof *tables.row##s)
     TAKE(constant);

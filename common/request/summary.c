@@ -446,7 +446,7 @@ bool summary_scan(shc_language language, struct span input, struct buffer *summa
     struct scan scan = {.bytes = input.data};
     if (!scan_header(&scan, input.size, error))
         return false;
-    scan.nodes = calloc(scan.bound, sizeof *scan.nodes);
+    scan.nodes = calloc(MAX(scan.bound, 1), sizeof *scan.nodes);
     if (!scan.nodes)
         return error_out_of_memory(error);
 

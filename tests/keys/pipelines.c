@@ -253,8 +253,9 @@ void draft_pipeline(struct draft *draft, const struct subject *subject, const st
                                    .entry_point = subject->reflection.names + subject->entry->name,
                                    .no_passes = SHC_PASS_ALL};
     struct pipeline pipeline = {
-        draft, subject, seed,
+        draft, subject,
         .stages = {stage, stage == SHC_STAGE_VERTEX ? SHC_STAGE_FRAGMENT : SHC_STAGE_VERTEX}};
+    pipeline.seed = seed;
     for (const shc_option *option = mode->options; option->id; option++) {
         draft_set_option(draft, option->id, option->value);
         pipeline.has_argument_buffers |= option->id == SHC_OPTION_ARGUMENT_BUFFERS;

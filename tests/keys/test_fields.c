@@ -192,7 +192,8 @@ END_TEST
 /* ---- The manual ---- */
 
 static const char *const option_help[OPTION_LIMIT] = {
-#define OPTION(id, name, type, fallback, scope, stages, needs, home, help) [SHC_OPTION_##id] = help,
+#define OPTION(id, name, type, fallback, scope, stages, needs, home, help) \
+    [SHC_OPTION_##id] = (help),
 #include "common/request/options.def"
 #undef OPTION
 };
