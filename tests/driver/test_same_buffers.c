@@ -110,21 +110,25 @@ static struct buffer through_glsl(const struct buffer *module, const char *optio
     return again;
 }
 
-/* SPIRV-Cross moves loads to where they are used, so the text is checked too. Frees the module. */
-static void assert_compacts_safely(struct buffer module, uint64_t seed)
+/* SPIRV-Cross moves loads to where they are used, so the text is checked too. Frees the module,
+ * and says whether there was anything to compact. */
+static bool compare_compacted(struct buffer module, uint64_t seed)
 {
-    struct buffer compacted = run_changing(SHC_PASS_COMPACT_TEMPS, buffer_span(&module));
+    uint32_t changed;
+    struct buffer compacted = run_plan(&(struct pass_plan){.passes = SHC_PASS_COMPACT_TEMPS},
+                                       buffer_span(&module), &changed);
     struct buffer again = through_glsl(&compacted, "--vulkan-semantics");
     ck_assert(assert_same_buffers(buffer_span(&module), buffer_span(&compacted), NULL, 0, seed));
     ck_assert(assert_same_buffers(buffer_span(&module), buffer_span(&again), NULL, 0, seed));
     buffer_free(&module);
     buffer_free(&compacted);
     buffer_free(&again);
+    return changed;
 }
 
 START_TEST(traps_are_avoided)
 {
-    assert_compacts_safely(compile(traps[_i]), (uint64_t)_i);
+    ck_assert(compare_compacted(compile(traps[_i]), (uint64_t)_i));
 }
 END_TEST
 
@@ -161,14 +165,18 @@ END_TEST
 
 START_TEST(compacted_programs_agree_after_conversion)
 {
-    for (uint64_t seed = 1000; seed < (tests_are_long() ? 1040U : 1004U); seed++) {
+    const uint64_t rounds = tests_are_long() ? 40 : 4;
+    uint64_t compacted = 0;
+    for (uint64_t seed = 1000; seed < 1000 + rounds; seed++) {
         struct buffer text = generate_program(seed, 24);
         struct buffer module = tool_compile("comp", (const char *)text.data);
         /* SPIRV-Cross refuses a switch on an expression of specialization constants. */
-        assert_compacts_safely(run_changing(SHC_PASS_SPECIALIZE, buffer_span(&module)), seed);
+        compacted +=
+            compare_compacted(run_changing(SHC_PASS_SPECIALIZE, buffer_span(&module)), seed);
         buffer_free(&module);
         buffer_free(&text);
     }
+    ck_assert_uint_gt(compacted, rounds / 2);
 }
 END_TEST
 
@@ -181,9 +189,10 @@ static void compare_module(const char *path, struct span module)
      */
     if (selection & SHC_PASS_COMPACT_TEMPS && count_opcode(module, SpvOpAtomicCompareExchange))
         return;
-    /* Lavapipe takes seconds to compile gamescope's compositor. */
+    /* Lavapipe takes seconds to compile gamescope's compositor, and optimize may change the last
+     * bit of its colours. */
     const bool composes = strstr(path, "/gamescope/");
-    compared += ((tests_are_long() && selection & SHC_PASS_COMPACT_TEMPS) || !composes) &&
+    compared += ((tests_are_long() && selection == SHC_PASS_COMPACT_TEMPS) || !composes) &&
                 vulkan_can_compare(module) &&
                 compare(selection, module, composes ? SEED_OF_FLOATS : 1);
 }
