@@ -7,7 +7,7 @@
 
 #include <sys/types.h>
 
-#define CLI BUILD_DIR "/shadercache"
+#define CLI (BUILD_DIR "/shadercache")
 
 /* Moves into a new scratch folder, which goes when the benchmark ends. */
 void rig_open(void);

@@ -163,7 +163,7 @@ static void on_converted(struct job *job, const struct outcome *outcome)
         trial->finding = outcome->is_passing || outcome->error->status == SHC_ERROR_LIMIT
                              ? FINDING_NONE
                              : FINDING_DIFFERENT;
-    else if (fresh.size != stored.size || memcmp(fresh.data, stored.data, fresh.size) != 0)
+    else if (!hash_equal(hash_span(fresh), hash_span(stored)))
         trial->finding = FINDING_DIFFERENT;
     end_trial(trial->verification);
 }

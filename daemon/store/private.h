@@ -68,6 +68,7 @@ struct store {
 
     atomic_bool closing;
     atomic_size_t queued_bytes;
+    atomic_size_t queued_uses;
     atomic_bool keys_complete;
     struct key_filter keys;
 

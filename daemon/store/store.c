@@ -8,6 +8,7 @@
 
 #define COMMIT_DELAY_NS (100 * MILLISECOND_NS)
 #define BEHIND_BYTES (16 * MIB)
+#define MAX_QUEUED_USES 65536U
 #define MEMORY_STORE_BYTES (32 * MIB)
 
 static bool deliver(struct store *store)
@@ -242,14 +243,15 @@ bool store_is_behind(const struct store *store)
 void store_note_uses(struct store *store, const char *application, const shc_hash *keys,
                      size_t count)
 {
-    /* A flood of uses is dropped before it can hold up puts. */
-    for (size_t at = 0; at < count && store->queued_bytes < BEHIND_BYTES * 3 / 4;
-         at += USES_PER_WRITE) {
+    /* A flood of uses is dropped before it can hold up puts. A flood of puts drops none, as that is
+     * when eviction most needs them. */
+    for (size_t at = 0; at < count && store->queued_uses < MAX_QUEUED_USES; at += USES_PER_WRITE) {
         struct write *write = write_new(application);
         if (!write)
             return;
         write->use_count = MIN(count - at, USES_PER_WRITE);
         memcpy(write->used, keys + at, write->use_count * sizeof *keys);
+        store->queued_uses += USES_PER_WRITE;
         queue_write(store, write);
     }
 }

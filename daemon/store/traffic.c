@@ -213,6 +213,7 @@ static void retire(struct store *store, size_t count, bool committed)
         struct write *write = TAILQ_FIRST(&store->writes);
         TAILQ_REMOVE(&store->writes, write, link);
         store->queued_bytes -= write->bytes;
+        store->queued_uses -= write->use_count ? USES_PER_WRITE : 0;
         store->writes_done++;
         uv_mutex_unlock(&store->lock);
         if (!committed && write->entry.kind == ENTRY_BLOB)

@@ -115,8 +115,7 @@ START_TEST(a_repeated_launch_adds_nothing)
     for (int round = 0; round < 10; round++) {
         launch(SHADERS);
         ck_assert_int_eq(statistic("conversions"), round ? 0 : SHADERS);
-        const int64_t shown = count_from("stats", "disk_bytes");
-        ck_assert_int_eq(shown, du_bytes());
+        const int64_t shown = shown_bytes();
         /* The first uses make the rows a byte longer, and shuffle the indexes. */
         if (round < 3)
             settled = shown;

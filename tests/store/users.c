@@ -62,8 +62,9 @@ bool has_noise(uint32_t number, size_t size)
     shc_result result;
     const shc_status status =
         shc_blob_get(client, &(shc_blob_name){"noise", &number, sizeof number}, &result);
-    ck_assert_msg(status == SHC_MISS || (status == SHC_OK && result.size == size &&
-                                         memcmp(result.code, data.data, size) == 0),
+    ck_assert_msg(status == SHC_MISS ||
+                      (status == SHC_OK && hash_equal(hash_bytes(result.code, result.size),
+                                                      hash_span(buffer_span(&data)))),
                   "blob %u is wrong", number);
     shc_result_release(&result);
     buffer_free(&data);
@@ -90,6 +91,15 @@ int64_t du_bytes(void)
     const int64_t bytes = strtoll((const char *)output.data, NULL, 10) * KIB;
     buffer_free(&output);
     return bytes;
+}
+
+int64_t shown_bytes(void)
+{
+    /* The store may tidy up between any two of these, but only once. */
+    const int64_t before = count_from("stats", "disk_bytes");
+    const int64_t real = du_bytes();
+    ck_assert(real == before || du_bytes() == count_from("stats", "disk_bytes"));
+    return real;
 }
 
 int64_t query_store(const char *sql)

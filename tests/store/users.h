@@ -22,6 +22,8 @@ struct hash_text key_of(uint32_t number);
 
 /* The data folder's size, by du. */
 int64_t du_bytes(void);
+/* What `stats` shows, having asserted that du agrees. */
+int64_t shown_bytes(void);
 /* Stops the daemon, and runs SQL on its store. */
 int64_t query_store(const char *sql);
 
