@@ -12,6 +12,8 @@
 /* The number of indices, if all are plain numbers and no modifier follows. */
 #define OPERAND_INDICES(token) ((token) >> 20)
 
+#define OPCODE_BUFINFO 0x79U
+
 enum operand_type {
     OPERAND_SAMPLER = 0x06,
     OPERAND_RESOURCE = 0x07,
@@ -112,6 +114,14 @@ static bool scan_declaration(struct scan *scan, const struct declaration *form, 
     return true;
 }
 
+/* Before spaces, a resource is an operand and one index. */
+static bool may_end_in_uav(const struct scan *scan, struct span words)
+{
+    if (scan->has_spaces)
+        return scan->summary.index_bits[SHC_REGISTER_UAV];
+    return OPERAND_TYPE(word_at(words, words.size / sizeof(uint32_t) - 2)) != OPERAND_RESOURCE;
+}
+
 static bool scan_code(struct scan *scan, struct span code, struct error *error)
 {
     static const shc_stage stages[] = {SHC_STAGE_FRAGMENT,        SHC_STAGE_VERTEX,
@@ -134,6 +144,8 @@ static bool scan_code(struct scan *scan, struct span code, struct error *error)
         if (!length || length > count - at)
             return damaged(error, "an instruction has a wrong length");
         const struct span words = span_of(code.data + at * sizeof token, length * sizeof token);
+        if (OPCODE(token) == OPCODE_BUFINFO && may_end_in_uav(scan, words))
+            scan->summary.measures_uav = true;
         for (size_t i = 0; i < ARRAY_SIZE(declarations); i++)
             if (declarations[i].opcode == OPCODE(token) &&
                 !scan_declaration(scan, &declarations[i], words))

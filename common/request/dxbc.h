@@ -14,6 +14,7 @@ struct dxbc_summary {
     uint32_t verdict;
     uint32_t stage;
     uint32_t register_count;
+    uint32_t measures_uav; /* whether a bufinfo instruction may name one */
     /* A filter that passes every declared register. Indices are taken modulo 32. */
     uint32_t index_bits[DECLARED_TYPES];
 };

@@ -15,6 +15,12 @@ static bool open_dxbc_summary(struct rule *rule, struct span summary)
     rule->stage = rule->dxbc->stage;
     if (reader.failed || rule->stage > SHC_STAGE_CALLABLE)
         return rule_damaged_summary(rule->error);
+    /* vkd3d 1.2 takes the stride from uninitialized memory there, and reports success. */
+    if (rule->dxbc->measures_uav &&
+        request_option(rule->request, SHC_OPTION_DXBC_STORAGE_BUFFER_UAVS))
+        return error_set(rule->error, SHC_ERROR_UNSUPPORTED,
+                         "vkd3d miscompiles bufinfo (GetDimensions) on a UAV that is a storage "
+                         "buffer: turn dxbc_storage_buffer_uavs off");
     const shc_stage asked = rule->request->stage;
     return !asked || asked == rule->stage ||
            error_set(rule->error, SHC_ERROR_INVALID, "the DXBC is a %s shader, not a %s shader",

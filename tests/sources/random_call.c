@@ -145,13 +145,24 @@ static void fill_feedback(uint64_t *seed, struct call *call)
         random_below(seed, 2)};
 }
 
+/* vkd3d's own result for bufinfo on a storage buffer differs from call to call. */
+static bool may_have_bufinfo(struct span dxbc)
+{
+    for (struct reader reader = reader_of(dxbc); !reader.failed;) {
+        const uint32_t word = reader_u32(&reader);
+        if ((word & 0xffffff) == 0x79 && word >> 24)
+            return true;
+    }
+    return false;
+}
+
 void random_call(struct span dxbc, uint64_t *seed, struct call *call)
 {
     *call = (struct call){.info = plain_call(dxbc)};
     call->options[0] = (struct vkd3d_shader_compile_option){VKD3D_SHADER_COMPILE_OPTION_STRIP_DEBUG,
                                                             random_below(seed, 2)};
-    call->options[1] = (struct vkd3d_shader_compile_option){VKD3D_SHADER_COMPILE_OPTION_BUFFER_UAV,
-                                                            random_below(seed, 2)};
+    call->options[1] = (struct vkd3d_shader_compile_option){
+        VKD3D_SHADER_COMPILE_OPTION_BUFFER_UAV, random_below(seed, 2) && !may_have_bufinfo(dxbc)};
     call->info.options = call->options;
     call->info.option_count = ARRAY_SIZE(call->options);
     fill_interface(seed, call);

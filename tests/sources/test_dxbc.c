@@ -69,6 +69,20 @@ START_TEST(other_shader_models_are_refused_by_name)
     assert_refuses("a.dxbc --to msl --set dxbc_compiler=2", "another release");
 }
 
+START_TEST(what_vkd3d_miscompiles_is_refused)
+{
+    static const uint32_t add[] = {0x07000000, 0x001000f2};
+    static const uint32_t bufinfo_of_uav[] = {0x05000079,           0x001000f2, 0, 0x0011ee46, 0,
+                                              /* nop */ 0x0100003a, 0x0100003a};
+    struct buffer dxbc = dxbc_sample(1, 0);
+    memcpy(memmem(dxbc.data, dxbc.size, add, sizeof add), bufinfo_of_uav, sizeof bufinfo_of_uav);
+    put_bytes("a.dxbc", buffer_span(&dxbc));
+    assert_refuses("a.dxbc --to msl --set dxbc_storage_buffer_uavs=true",
+                   "vkd3d miscompiles bufinfo");
+    assert_refuses("a.dxbc --to msl", "checksum");
+    buffer_free(&dxbc);
+}
+
 START_TEST(every_truncation_and_changed_byte_is_refused)
 {
     struct buffer dxbc = dxbc_sample(1, 0);
@@ -109,6 +123,7 @@ Suite *test_suite(void)
     tcase_add_test(group, it_compiles_as_vkd3d_compiler_does);
     tcase_add_test(group, only_declared_registers_are_in_the_key);
     tcase_add_test(group, other_shader_models_are_refused_by_name);
+    tcase_add_test(group, what_vkd3d_miscompiles_is_refused);
     tcase_add_test(group, every_truncation_and_changed_byte_is_refused);
     tcase_add_test(group, the_corpus_is_equal_byte_for_byte);
     return suite;
