@@ -94,12 +94,12 @@ static void on_handle_closed(uv_handle_t *handle)
     free(remote);
 }
 
-void remote_close(struct remote **open)
+void remote_close(struct remote **opened)
 {
-    struct remote *remote = *open;
+    struct remote *remote = *opened;
     if (!remote)
         return;
-    *open = NULL;
+    *opened = NULL;
     hand_over(&remote->turn_end);
     uv_mutex_lock(&remote->lock);
     remote->is_closing = true;

@@ -13,11 +13,11 @@
 struct remote;
 
 /* Gives NULL if the settings name no remote. The first lookup connects, not this call. */
-bool remote_open(uv_loop_t *loop, const struct settings *settings, struct remote **remote,
+bool remote_open(uv_loop_t *loop, const struct settings *settings, struct remote **opened,
                  struct error *error);
 /* The one call that waits: sends what is queued, for as long as the server keeps up. Lookups still
  * due end first. The loop must run once more to close the handles. */
-void remote_close(struct remote **remote);
+void remote_close(struct remote **opened);
 
 /* False while the server is being skipped. */
 bool remote_is_up(const struct remote *remote);
