@@ -13,6 +13,8 @@
 #define PRIVATE_LIMIT_BYTES 64e6
 /* It has used every made-up entry. */
 #define OWNER "catalogue"
+/* The shell keeps the hint about further pages out of the report. */
+#define LISTING(order) ARGUMENTS("sh", "-c", "exec \"$0\" ls --sort $1 2>&1", CLI, order)
 
 static struct bytes *made_up(uint32_t number, uint32_t part, size_t size)
 {
@@ -101,7 +103,7 @@ static const char *const quick_names[] = {"The first hit, daemon start included"
 static void take_round(const struct shader *shader, struct samples *times)
 {
     samples_add(times++, time_first_hit(shader, "game"));
-    samples_add(times++, time_program(ARGUMENTS(CLI, "ls", "--json"), NULL));
+    samples_add(times++, time_program(LISTING("used"), NULL));
     samples_add(times++, time_program(ARGUMENTS(CLI, "stats"), NULL));
     samples_add(times, time_first_hit(shader, OWNER));
 }
@@ -145,7 +147,7 @@ static struct long_work measure_long_work(const struct shader *shader, uint32_t 
 {
     struct long_work work = {0};
     REQUIRE(rig_statistic("entries") == count);
-    const char *const *sorting = ARGUMENTS(CLI, "ls", "--sort", "size", "--json");
+    const char *const *sorting = LISTING("size");
     work.sort_us = daemon_cpu_for(sorting, &work) / count;
     work.verify_us = daemon_cpu_for(ARGUMENTS(CLI, "verify"), &work) / count;
     const double evicting = daemon_cpu_for(ARGUMENTS(CLI, "evict", "--stage", "vertex"), &work);
