@@ -3,6 +3,7 @@ libfrontends_a_SOURCES = \
 	converters/frontends/dxbc.c \
 	converters/frontends/frontends.c converters/frontends/frontends.h \
 	converters/frontends/glslang.cpp converters/frontends/glslang.h \
+	converters/frontends/loose_uniforms.c \
 	converters/frontends/plain_heap.c \
 	converters/frontends/source.c
 

@@ -127,5 +127,6 @@ bool source_compile(const shc_request *request, struct span input, struct buffer
         compiled = log.failed ? error_out_of_memory(error) : explain((char *)log.data, error);
     buffer_free(&preamble);
     buffer_free(&log);
-    return compiled && (!module->failed || error_out_of_memory(error));
+    return compiled && (!module->failed || error_out_of_memory(error)) &&
+           (job.rules != SHC_RULES_OPENGL || unbind_loose_uniforms(module, error));
 }

@@ -83,20 +83,24 @@ START_TEST(what_vkd3d_miscompiles_is_refused)
     buffer_free(&dxbc);
 }
 
+static void assert_refused(const uint8_t *code, size_t size)
+{
+    const shc_request request = {.code = code, .size = size, .language = SHC_LANGUAGE_DXBC};
+    shc_result result;
+    ck_assert_int_gt(shc_convert(client, &request, &result), SHC_MISS);
+    ck_assert_msg(strstr(result.message, "DXBC"), "%s", result.message);
+    shc_result_release(&result);
+}
+
 START_TEST(every_truncation_and_changed_byte_is_refused)
 {
     struct buffer dxbc = dxbc_sample(1, 0);
-    for (size_t i = 0; i < 2 * dxbc.size - 1; i++) {
-        const bool truncates = i >= dxbc.size;
-        const shc_request request = {.code = dxbc.data,
-                                     .size = truncates ? i - dxbc.size + 1 : dxbc.size,
-                                     .language = SHC_LANGUAGE_DXBC};
-        dxbc.data[i % dxbc.size] ^= truncates ? 0 : 0x81;
-        shc_result result;
-        ck_assert_int_gt(shc_convert(client, &request, &result), SHC_MISS);
-        ck_assert_msg(strstr(result.message, "DXBC"), "%zu: %s", i, result.message);
-        shc_result_release(&result);
-        dxbc.data[i % dxbc.size] ^= truncates ? 0 : 0x81;
+    for (size_t size = 1; size < dxbc.size; size++)
+        assert_refused(dxbc.data, size);
+    for (size_t i = 0; i < dxbc.size; i++) {
+        dxbc.data[i] ^= 0x81;
+        assert_refused(dxbc.data, dxbc.size);
+        dxbc.data[i] ^= 0x81;
     }
     ck_assert_int_eq(statistic("worker_deaths"), 0);
     buffer_free(&dxbc);

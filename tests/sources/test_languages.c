@@ -23,9 +23,29 @@ START_TEST(glsl_follows_each_set_of_rules)
     assert_same_module("a.vert --entry start", GLSLANG "-V -e start --sep main a.vert");
     put_text("loose.frag", LOOSE);
     assert_same_module("loose.frag", GLSLANG "-V -R --amb --aml loose.frag");
-    assert_same_module("loose.frag --set source_rules=opengl", GLSLANG "-G --amb --aml loose.frag");
-    assert_prints("loose.frag --set source_rules=opengl --to essl", "uniform highp vec4 tint;");
+    assert_same_module("a.vert --set source_rules=opengl", GLSLANG "-G --amb --aml a.vert");
     assert_refuses("loose.frag --set source_rules=vulkan --to msl", "loose.frag:2: ");
+}
+
+START_TEST(loose_uniforms_come_out_as_opengl_accepts_them)
+{
+    put_text("a.frag",
+             "#version 330\nstruct Light { vec3 at; float power; };\nuniform Light lights[2];\n"
+             "uniform sampler2D images[2];\nuniform vec4 tint;\nuniform Block { vec4 fog; };\n"
+             "in vec2 uv;\nout vec4 colour;\n"
+             "void main() { colour = texture(images[1], uv) * tint * lights[1].power + fog; }\n");
+    static const char *const targets[] = {"glsl --set version=450", "essl --set version=310"};
+    for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
+        struct buffer output;
+        ck_assert(shell(&output, "shadercache convert a.frag --set source_rules=opengl --to %s",
+                        targets[i]) == 0);
+        const char *text = (const char *)output.data;
+        tool_assert_compiles("frag", text);
+        ck_assert_msg(strstr(text, "vec4 tint;") &&
+                          strstr(strstr(text, "binding = ") + 1, "binding = "),
+                      "%s", text);
+        buffer_free(&output);
+    }
 }
 
 START_TEST(hlsl_compiles_as_glslang_does)
@@ -139,6 +159,14 @@ START_TEST(a_job_leaves_nothing_for_the_next)
         buffer_free(&source);
     }
     ck_assert_int_eq(statistic("worker_deaths"), 0);
+#ifdef __linux__
+    /* The tables are the worker's only read-only memory that no file backs. */
+    if (!is_sanitized())
+        ck_assert(shell(NULL,
+                        "for worker in $(pgrep -P %d); do cat /proc/$worker/maps; done | grep -q ' "
+                        "r--p 0* 00:00 0 *$'",
+                        (int)statistic("pid")) == 0);
+#endif
 }
 
 static void compare_with_tools(const char *path, struct span content)
@@ -181,6 +209,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("languages");
     TCase *group = suite_add_cache_group(suite, "languages");
     tcase_add_test(group, glsl_follows_each_set_of_rules);
+    tcase_add_test(group, loose_uniforms_come_out_as_opengl_accepts_them);
     tcase_add_test(group, hlsl_compiles_as_glslang_does);
     tcase_add_test(group, assembly_assembles_as_spirv_as_does);
     tcase_add_test(group, a_second_target_skips_the_front_end);

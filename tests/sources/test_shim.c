@@ -205,13 +205,13 @@ START_TEST(it_outlives_a_stopped_or_killed_daemon)
     ck_assert(agrees_on_samples(0));
 }
 
-/* A sanitized shim cannot be preloaded into a plain program. */
 static bool can_preload(void)
 {
-    const bool is_sanitized = shell(NULL, "nm -D '" SHIM_PATH "' | grep -q ' __[at]san_'") == 0;
-    if (is_sanitized)
-        puts("skipped: preloading, in a sanitized build");
-    return !is_sanitized;
+    if (!is_sanitized())
+        return true;
+    puts("skipped: preloading, in a sanitized build");
+    fflush(stdout);
+    return false;
 }
 
 static void run_compiler(const char *environment)

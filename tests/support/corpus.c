@@ -30,7 +30,7 @@ static size_t visit_files(const char *pattern, size_t stride,
 }
 
 static size_t visit_matches(const char *folder, const char *pattern, size_t stride,
-                    void (*visit)(const char *path, struct span module))
+                            void (*visit)(const char *path, struct span module))
 {
     const char *corpus = getenv("SHADERCACHE_CORPUS");
     if (!corpus || !*corpus) {
