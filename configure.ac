@@ -27,6 +27,10 @@ AM_CONDITIONAL([X86], [AS_CASE([$host_cpu], [x86_64|i?86], [true], [false])])
 AC_ARG_ENABLE([werror], AS_HELP_STRING([--enable-werror], [treat warnings as errors]))
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
+AC_ARG_ENABLE([sanitizer-reports], AS_HELP_STRING([--enable-sanitizer-reports],
+  [for tests only: leave workers unconfined, so that a sanitizer can write its reports]))
+AM_CONDITIONAL([SANITIZER_REPORTS], [test "$enable_sanitizer_reports" = yes])
+
 AC_ARG_WITH([platform],
   AS_HELP_STRING([--with-platform=linux|posix], [the system calls to use (default: by host)]),
   [], [AS_CASE([$host_os], [linux*], [with_platform=linux], [with_platform=posix])])

@@ -25,6 +25,7 @@ libcommon_la_SOURCES = \
 	common/mailbox.c common/mailbox.h \
 	common/platform/platform.h $(PLATFORM_SOURCE) \
 	common/protocol.h \
+	common/sanitizer.h \
 	common/units.c common/units.h \
 	common/util.h
 

@@ -143,7 +143,7 @@ static bool check_padding(const struct rule *rule, const struct kept *kept, bool
         const uint32_t slots[] = {entry->buffer, entry->texture, entry->sampler};
         for (size_t kind = 0; kind < ARRAY_SIZE(slots); kind++) {
             const uint32_t bit = (slots[kind] + entry->set * 512) % (sizeof taken * 8);
-            const uint64_t claim = claimed_kinds(entry) & RESOURCE_BUFFER << kind ? 1 : 0;
+            const uint64_t claim = claimed_kinds(entry) & (uint32_t)RESOURCE_BUFFER << kind ? 1 : 0;
             *overlaps |= taken[bit / 64] >> bit % 64 & claim;
             taken[bit / 64] |= claim << bit % 64;
         }

@@ -1,5 +1,6 @@
 #include "converters/spirv/module.h"
 
+#include "common/sanitizer.h"
 #include "converters/spirv/annotations.h"
 #include "converters/spirv/types.h"
 
@@ -78,7 +79,8 @@ void *spirv_alloc(struct spirv_module *module, size_t count, size_t size)
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes))
         bytes = SIZE_MAX;
-    if (bytes > CHUNK_SIZE / 4)
+    /* A sanitizer sees only the ends of whole chunks. */
+    if (IS_SANITIZED || bytes > CHUNK_SIZE / 4)
         return memset(add_chunk(module, bytes), 0, bytes);
     bytes = ALIGN_UP(bytes, alignof(uint64_t));
     if (bytes >= module->free_size) {

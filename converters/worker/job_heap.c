@@ -1,6 +1,7 @@
 #include "converters/worker/job_heap.h"
 
 #include "common/protocol.h"
+#include "common/sanitizer.h"
 #include "converters/worker/seal.h"
 
 #include <malloc.h>
@@ -9,12 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#if defined(__has_feature)
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-#define SANITIZED
-#endif
-#endif
-#if defined(SANITIZED) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if IS_SANITIZED
 
 /* A sanitizer brings its own malloc, so only the limit is kept. */
 int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t),

@@ -1,4 +1,5 @@
 /* What the library costs the program that it lives in. */
+#include "common/sanitizer.h"
 #include "tests/support/cache.h"
 
 #include <linux/seccomp.h>
@@ -8,12 +9,6 @@
 #include <unistd.h>
 
 #define LIBRARY BUILD_DIR "/.libs/libshadercache.so"
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define IS_SANITIZED true
-#else
-#define IS_SANITIZED false
-#endif
-
 static size_t allocations;
 
 /* The linker sends the library's allocations here. */

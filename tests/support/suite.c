@@ -32,12 +32,6 @@ struct buffer read_file(const char *path)
     return content;
 }
 
-uint32_t random_below(uint64_t *seed, uint32_t bound)
-{
-    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
-    return (uint32_t)(((*seed >> 32) * bound) >> 32);
-}
-
 int main(void)
 {
     SRunner *runner = srunner_create(test_suite());
