@@ -60,6 +60,7 @@ include systemd/local.mk
 include tests/local.mk
 include tests/cli/local.mk
 include tests/client/local.mk
+include tests/fuzz/local.mk
 include tests/keys/local.mk
 include tests/package/local.mk
 include tests/packs/local.mk
