@@ -167,11 +167,11 @@ START_TEST(what_would_hang_or_abort_the_converter_says_what_to_supply)
     }
     const shc_binding textures = {
         .set = 1, .binding = 2, SHC_RESOURCE_SAMPLED_IMAGE, 4, .texture = 1, .sampler = 5};
-    shc_binding bindings[] = {textures, {.set = 1, .binding = 0}};
+    shc_binding bindings[] = {textures, {.set = 1, .binding = 0}, {.count = 1}};
     const shc_request padded = {OPTIONS({SHC_OPTION_ARGUMENT_BUFFERS, 1},
                                         {SHC_OPTION_ARGUMENT_BUFFERS_TIER, 1},
                                         {SHC_OPTION_PAD_ARGUMENT_BUFFER_RESOURCES, 1}),
-                                .bindings = bindings, .binding_count = 2};
+                                .bindings = bindings, .binding_count = ARRAY_SIZE(bindings)};
     assert_refused(padded, SHC_ERROR_INVALID,
                    "set 1, binding 0 has a count of 0 in a padded argument buffer: give");
     bindings[1].count = 1;
