@@ -122,6 +122,9 @@ static void add_entry(struct draft *draft, enum tag tag, const struct subject *s
             &subject->reflection.resources[resources.first + random_below(seed, resources.count)];
         memcpy(entry.bytes + list->columns[1].offset, &row->set, sizeof row->set);
         memcpy(entry.bytes + list->columns[2].offset, &row->binding, sizeof row->binding);
+    } else if (list->columns[0].type == TYPE_STAGE && !random_below(seed, 3)) {
+        /* SPIRV-Cross finds set 0, binding 0 for whatever has no decorations. */
+        memset(entry.bytes + list->columns[1].offset, 0, 2 * sizeof(uint32_t));
     }
     draft_add(draft, tag, entry.bytes);
 }

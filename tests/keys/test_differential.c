@@ -15,7 +15,7 @@
 
 #define REQUESTS_PER_PIPELINE 8
 #define PIPELINES_PER_SHADER 24
-#define MAX_MODES 16
+#define MAX_MODES 32
 
 struct stored {
     shc_hash key;
@@ -37,6 +37,7 @@ static struct {
     size_t requests;
     size_t converted;
     size_t refused;
+    size_t past_padding;
     size_t hits[MAX_MODES];
     size_t possible_hits[MAX_MODES];
 } totals;
@@ -142,6 +143,14 @@ static const char *difference_between(const shc_result *ours, const shc_result *
                : "the assigned locations differ";
 }
 
+/* Where slots overlap, newer releases of SPIRV-Cross can walk on to entries above the highest slot
+ * in use. The key has none of those, so that such a layout gets an error. */
+static bool ran_past_padding(const struct stored *stored)
+{
+    return direct_has_option(SHC_OPTION_RUNTIME_ARRAY_RICH_DESCRIPTOR) && !stored->converted &&
+           strstr(stored->error.message, "resource base type could not be determined");
+}
+
 /* Returns the hash of what a perfect cache would compare: the text and its facts. */
 static shc_hash compare(const struct bench *bench, const shc_request *given,
                         const struct stored *stored, const struct normalized *normalized)
@@ -153,7 +162,9 @@ static shc_hash compare(const struct bench *bench, const shc_request *given,
         expect(request_add_outputs(&requests[i], &uses[i], &error), bench, given, error.message);
     memset(uses[0].data, 0xa5, uses[0].size);
     const shc_result *direct = direct_convert(&requests[1]);
-    if (direct->message || !stored->converted) {
+    if (!direct->message && ran_past_padding(stored)) {
+        totals.past_padding++;
+    } else if (direct->message || !stored->converted) {
         expect(!stored->converted, bench, given, direct->message);
         expect(direct->message && strstr(stored->error.message, direct->message), bench, given,
                stored->error.message);
@@ -305,7 +316,10 @@ static void report_requests(const char *what)
 {
     printf("%s: %zu requests equal (%zu converted), %zu more refused\n", what, totals.requests,
            totals.converted, totals.refused);
+    if (totals.past_padding)
+        printf("%s: %zu of those failed past their padding instead\n", what, totals.past_padding);
     fflush(stdout);
+    ck_assert_uint_le(totals.past_padding, totals.requests / 200);
     ck_assert_uint_gt(totals.converted, totals.requests / 2);
     ck_assert_uint_lt(totals.refused, totals.requests / 4);
 }
@@ -357,6 +371,7 @@ START_TEST(pipelines_get_nine_in_ten_of_the_possible_hits)
     }
     printf("all modes: %zu of %zu possible hits\n", hits, possible);
     report_requests("pipelines");
+    ck_assert_uint_eq(totals.past_padding, 0);
     ck_assert_uint_gt(possible, 0);
     ck_assert_uint_ge(hits * 10, possible * 9);
 }
