@@ -339,7 +339,7 @@ END_TEST
 /* Small modules are many times faster, and the large ones resemble each other. */
 static void mutate_corpus(const char *name, struct span module)
 {
-    const size_t requests = module.size > 8 * KIB ? 48 : 280;
+    const size_t requests = module.size > 8 * KIB ? 16 : 304;
     try_module(name, module, try_mutations, tests_are_long() ? requests : requests / 8);
 }
 
