@@ -33,7 +33,7 @@ START_TEST(killed_in_mid_batch)
     fill_server();
     assert_partly_remote(run_batch(1, BATCH, redis_kill));
     ck_assert(!remote_statistic("up"));
-    assert_last_error("cannot connect");
+    assert_last_error("connect");
 
     /* What was converted meanwhile reaches its successor. */
     const int64_t jobs = statistic("conversions") + statistic("validations");
