@@ -1,6 +1,7 @@
 #include "bench/direct.h"
 
 #include <cstring>
+#include <spirv_cross/spirv_hlsl.hpp>
 #include <spirv_cross/spirv_msl.hpp>
 
 char *direct_msl(const shc_request *request)
@@ -32,9 +33,23 @@ try {
     spirv_cross::CompilerGLSL compiler(static_cast<const uint32_t *>(request->code),
                                        request->size / 4);
     auto options = compiler.get_common_options();
-    options.version = 450;
-    options.es = false;
+    options.es = request->target == SHC_TARGET_ESSL;
+    options.version = options.es ? 320 : 450;
+    options.vulkan_semantics = true;
     compiler.set_common_options(options);
+    return strdup(compiler.compile().c_str());
+} catch (const std::exception &) {
+    return nullptr;
+}
+
+char *direct_hlsl(const shc_request *request)
+try {
+    spirv_cross::CompilerHLSL compiler(static_cast<const uint32_t *>(request->code),
+                                       request->size / 4);
+    auto options = compiler.get_hlsl_options();
+    options.shader_model = 51;
+    compiler.set_hlsl_options(options);
+    compiler.remap_num_workgroups_builtin();
     return strdup(compiler.compile().c_str());
 } catch (const std::exception &) {
     return nullptr;

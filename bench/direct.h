@@ -10,8 +10,9 @@ extern "C" {
 
 /* Converts to MSL 2.3 with the request's bindings. Returns text from malloc, or NULL. */
 char *direct_msl(const shc_request *request);
-/* The same for GLSL 4.50. */
+/* The same for Vulkan's GLSL 4.50, or ESSL 3.20 if that is the target, and for shader model 5.1. */
 char *direct_glsl(const shc_request *request);
+char *direct_hlsl(const shc_request *request);
 
 /* The front ends return a module from malloc, or NULL. glslang takes a fragment shader in GLSL or
  * HLSL, followed by a NUL. */

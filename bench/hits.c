@@ -1,4 +1,5 @@
-/* Hits, timed one at a time in shuffled order, with the contenders taking turns round by round. */
+/* Hits, timed one at a time in shuffled order, with the contenders taking turns round by round.
+ * Each round pushes the last out of the CPU's caches, so a lookup is also timed when repeated. */
 #include "bench/direct.h"
 #include "bench/peers.h"
 #include "bench/suites.h"
@@ -24,18 +25,33 @@ enum contender_id {
     OVER_SOCKET,
     COLD_FROM_BYTES,
     COLD_LMDB,
+    THROUGH_QUEUE,
     CONTENDER_COUNT
 };
 
 struct contender {
     const struct peer *peer;
     shc_client *client;
+    shc_queue *queue;
     bool uses_handle;
     bool has_many_bindings;
     /* Otherwise the module is read just before, as by a program that has loaded or built it. */
     bool is_cold;
-    struct samples times;
+    struct samples first;
+    struct samples repeated;
 };
+
+static shc_result get_ours(const struct contender *contender, const shc_request *request)
+{
+    shc_completion done;
+    if (contender->queue)
+        REQUIRE(shc_queue_submit(contender->queue, request, SHC_PRIORITY_NORMAL, 0) == SHC_OK &&
+                shc_queue_collect(contender->queue, 0, &done) == SHC_OK);
+    else
+        done.status = shc_convert(contender->client, request, &done.result);
+    REQUIRE(done.status == SHC_OK && done.result.served == SHC_SERVED_MEMORY);
+    return done.result;
+}
 
 static double time_hit(const struct contender *contender, const struct shader *shader,
                        bool compares)
@@ -51,8 +67,7 @@ static double time_hit(const struct contender *contender, const struct shader *s
     if (contender->peer) {
         found = contender->peer->get(peer_key(&request));
     } else {
-        REQUIRE(shc_convert(contender->client, &request, &result) == SHC_OK &&
-                result.served == SHC_SERVED_MEMORY);
+        result = get_ours(contender, &request);
         found = span_of(result.code, result.size);
     }
     if (compares)
@@ -76,9 +91,12 @@ static void race(struct contender *contenders, size_t count, const struct worklo
              contender++) {
             shuffle(order, workload->count);
             for (size_t i = 0; i < workload->count; i++) {
-                const double took = time_hit(contender, &workload->shaders[order[i]], compares);
-                if (!compares)
-                    samples_add(&contender->times, took);
+                const struct shader *shader = &workload->shaders[order[i]];
+                const double took = time_hit(contender, shader, compares);
+                if (compares)
+                    continue;
+                samples_add(&contender->first, took);
+                samples_add(&contender->repeated, time_hit(contender, shader, false));
             }
         }
     }
@@ -96,7 +114,7 @@ static double direct_median(const struct workload *workload)
     return samples_median(&times);
 }
 
-static void report_race(struct contender *all, const struct workload *workload)
+static void report_race(struct contender *all, const struct workload *workload, bool repeated)
 {
     static const struct {
         const char *what;
@@ -111,32 +129,39 @@ static void report_race(struct contender *all, const struct workload *workload)
         {"From bytes", FROM_BYTES, REDIS, 0.5, 0.1},
         {"From a module handle", FROM_HANDLE, LMDB, 0.5, 0.75},
         {"From bytes, p99", FROM_BYTES, LMDB, 0.99, 1.5},
-        {"From bytes that are in no CPU cache", COLD_FROM_BYTES, COLD_LMDB, 0.5, 1.25},
+        {"From bytes that were not read just before", COLD_FROM_BYTES, COLD_LMDB, 0.5, 1.25},
         {"From bytes, 512 bindings", MANY_FROM_BYTES, FROM_BYTES, 0.5, 2},
         {"From a module handle, 512 bindings", MANY_FROM_HANDLE, FROM_HANDLE, 0.5, 2},
+        {"From bytes, through a queue", THROUGH_QUEUE, LMDB, 0.5, 0},
         {"Over the socket alone", OVER_SOCKET, REDIS, 0.5, 0},
     };
+    report_heading("Hits, %s: %s", repeated ? "repeated" : "first in a while", workload->name);
     for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+        struct contender *ours = &all[rows[i].ours];
         struct contender *peer = &all[rows[i].peer];
-        report((struct comparison){rows[i].what,
-                                   samples_at(&all[rows[i].ours].times, rows[i].fraction),
-                                   peer->peer ? peer->peer->name : "64 bindings",
-                                   samples_at(&peer->times, rows[i].fraction),
-                                   workload_target(workload, rows[i].target), UNIT_US});
+        if (repeated && ours->is_cold)
+            continue;
+        report((struct comparison){
+            rows[i].what, samples_at(repeated ? &ours->repeated : &ours->first, rows[i].fraction),
+            peer->peer ? peer->peer->name : "64 bindings",
+            samples_at(repeated ? &peer->repeated : &peer->first, rows[i].fraction),
+            workload_target(workload, rows[i].target), UNIT_US});
     }
-    if (!workload->is_main)
-        return;
+}
+
+static void chart_race(struct contender *all, const struct workload *workload)
+{
     struct bar bars[REDIS + 2] = {
         [FROM_HANDLE] = {"shadercache, from a module handle", 0, true},
         [FROM_BYTES] = {"shadercache, from bytes", 0, true},
         [REDIS + 1] = {"SPIRV-Cross, no cache", direct_median(workload), false}};
     for (size_t i = 0; i <= REDIS; i++) {
-        bars[i].us = samples_median(&all[i].times);
+        bars[i].us = samples_median(&all[i].repeated);
         bars[i].name = all[i].peer ? all[i].peer->name : bars[i].name;
     }
     report((struct comparison){"From bytes", bars[FROM_BYTES].us, bars[REDIS + 1].name,
                                bars[REDIS + 1].us, 0, UNIT_US});
-    draw_chart(CHART_PATH, "Median time to get a shader's MSL (logarithmic)", bars,
+    draw_chart(CHART_PATH, "Median time to get a shader's MSL again (logarithmic)", bars,
                ARRAY_SIZE(bars));
 }
 
@@ -221,13 +246,14 @@ static void measure_variants(shc_client *client, const struct workload *workload
 
 void bench_hits(const struct workload *workload)
 {
-    report_heading("Hits: %s", workload->name);
     rig_new_cache();
     shc_client *client = rig_client("game");
     shc_client *plain;
     REQUIRE(
         !shc_client_create(&(shc_client_settings){.flags = SHC_CLIENT_NO_SHARED_MEMORY}, &plain));
     convert_batch(client, workload);
+    shc_queue *queue;
+    REQUIRE(shc_queue_create(client, &queue) == SHC_OK);
     struct contender contenders[CONTENDER_COUNT] = {
         [FROM_HANDLE] = {.client = client, .uses_handle = true},
         [FROM_BYTES] = {.client = client},
@@ -240,6 +266,7 @@ void bench_hits(const struct workload *workload)
         [OVER_SOCKET] = {.client = plain},
         [COLD_FROM_BYTES] = {.client = client, .is_cold = true},
         [COLD_LMDB] = {.peer = &peer_lmdb, .is_cold = true},
+        [THROUGH_QUEUE] = {.client = client, .queue = queue},
     };
     redis_start();
     for (size_t i = LMDB; i <= REDIS; i++)
@@ -248,11 +275,14 @@ void bench_hits(const struct workload *workload)
     for (size_t i = LMDB; i <= REDIS; i++)
         contenders[i].peer->close();
     redis_stop();
-    report_race(contenders, workload);
+    report_race(contenders, workload, false);
+    report_race(contenders, workload, true);
     if (workload->is_main) {
+        chart_race(contenders, workload);
         measure_scaling(client, workload);
         measure_variants(client, workload);
     }
+    shc_queue_destroy(&queue);
     shc_client_destroy(&plain);
     shc_client_destroy(&client);
 }

@@ -1,5 +1,6 @@
 EXTRA_PROGRAMS += bench/bench
 bench_bench_SOURCES = \
+	bench/blobs.c \
 	bench/direct.cpp bench/direct.h bench/direct_sources.cpp \
 	bench/drop_in.c \
 	bench/eviction.c \
@@ -19,8 +20,9 @@ bench_bench_SOURCES = \
 	bench/sources.c \
 	bench/starts.c \
 	bench/suites.h \
+	bench/targets.c \
 	tests/sources/dxbc_sample.c \
 	bench/workload.c bench/workload.h
 bench_bench_LDADD = $(DXBC_SAMPLE_LIBS) $(GLSLANG_LIBS) $(PASSES_LIBS) \
-	libclient.la -lspirv-cross-msl -lspirv-cross-glsl -lspirv-cross-core \
+	libclient.la -lspirv-cross-msl -lspirv-cross-hlsl -lspirv-cross-glsl -lspirv-cross-core \
 	$(DAEMON_LIBS) -llmdb -lm

@@ -17,6 +17,8 @@ static const struct {
 } suites[] = {
     {"hits", bench_hits, MAIN_INPUTS | OTHER_INPUTS},
     {"misses", bench_misses, MAIN_INPUTS | OTHER_INPUTS},
+    {"targets", bench_targets, MAIN_INPUTS | OTHER_INPUTS},
+    {"blobs", bench_blobs, MAIN_INPUTS | OTHER_INPUTS},
     {"passes", bench_passes, MAIN_INPUTS | OTHER_INPUTS},
     {"remote", bench_remote, MAIN_INPUTS | OTHER_INPUTS},
     {"eviction", bench_eviction, MAIN_INPUTS},

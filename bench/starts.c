@@ -76,7 +76,8 @@ static void measure_launches(const struct workload *workload)
 
 static void measure_memory(const struct workload *workload)
 {
-    sleep_us(1500000);
+    /* The store lets go of its caches after two quiet seconds. */
+    sleep_us(4000000);
     const pid_t daemon = (pid_t)rig_statistic("pid");
     report((struct comparison){"The idle daemon, resident, without shared segments",
                                process_memory(daemon, "VmRSS") - process_memory(daemon, "RssShmem"),

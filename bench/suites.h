@@ -11,6 +11,8 @@
 
 void bench_hits(const struct workload *workload);
 void bench_misses(const struct workload *workload);
+void bench_targets(const struct workload *workload);
+void bench_blobs(const struct workload *workload);
 void bench_passes(const struct workload *workload);
 void bench_remote(const struct workload *workload);
 void bench_packs(const struct workload *workload);
