@@ -28,7 +28,7 @@ dist_man_MANS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS)
-EXTRA_DIST = LICENSE debian dev docs examples
+EXTRA_DIST = CHANGELOG.md LICENSE debian dev docs examples
 
 # Makes a file from its template. Only make knows the folders in full.
 FILL_IN = $(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's|[@]bindir@|$(bindir)|' \
