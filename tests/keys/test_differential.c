@@ -202,6 +202,16 @@ static bool repeats_builtin(const shc_variable *entries, size_t count)
     return false;
 }
 
+/* Newer releases of SPIRV-Cross take this entry to mean that every array of varyings is unsized. */
+static bool misleads_direct(const shc_request *request)
+{
+    for (size_t i = 0; i < request->binding_count; i++)
+        if (!request->bindings[i].set && !request->bindings[i].binding &&
+            !request->bindings[i].count)
+            return direct_has_option(SHC_OPTION_RUNTIME_ARRAY_RICH_DESCRIPTOR);
+    return false;
+}
+
 /* A refusal must be for one of the documented reasons. SPIRV-Cross is not asked then, as it would
  * hang, abort or pick one of two entries. */
 static void note_refusal(const struct bench *bench, const shc_request *request,
@@ -253,7 +263,8 @@ static void try_mutations(struct bench *bench, size_t requests)
         for (uint32_t changes = 1U << random_below(&bench->seed, 4); changes; changes--)
             draft_mutate(&draft, &bench->subject, &bench->seed);
         shc_hash outcome;
-        if (repeats_builtin(draft.request.inputs, draft.request.input_count) ||
+        if (misleads_direct(&draft.request) ||
+            repeats_builtin(draft.request.inputs, draft.request.input_count) ||
             repeats_builtin(draft.request.outputs, draft.request.output_count))
             continue;
         /* Changes that still convert pile up, which reaches combinations of them. */

@@ -1,6 +1,6 @@
 #version 450
 layout(vertices = 3) out;
-layout(set = 0, binding = 1) uniform Levels { float level; };
+layout(set = 0, binding = 5) uniform Levels { float level; };
 layout(location = 0) in vec2 uv[];
 layout(location = 2) in ivec3 ids[];
 layout(location = 1) out vec2 next_uv[];
