@@ -3,6 +3,7 @@
 #include "common/protocol.h"
 #include "common/sanitizer.h"
 #include "converters/worker/seal.h"
+#include "converters/worker/snapshot.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -42,8 +43,9 @@ void job_heap_begin(void)
 {
 }
 
-void job_heap_discard(void)
+bool job_heap_discard(void)
 {
+    return true;
 }
 
 bool job_heap_goes_whole(void)
@@ -81,7 +83,7 @@ void job_heap_end_tables(void)
 #define HUGE_PAGE (2 * MIB)
 /* This much stays resident between jobs. */
 #define KEPT_BYTES (16 * MIB)
-#define LASTING_BYTES (512 * MIB)
+#define LASTING_BYTES (64 * MIB)
 #define TABLES_BYTES (2048 * MIB)
 /* Indexes in a damaged module send stray writes up to gigabytes past a block; they land here. */
 #define MOAT_BYTES (SIZE_MAX / 4 < UINT64_C(1) << 40 ? 0 : (size_t)(UINT64_C(1) << 40))
@@ -99,13 +101,18 @@ struct heap {
 };
 
 static struct heap lasting;
-static struct heap job;
-static struct heap tables;
+OUTSIDE_SNAPSHOT static struct heap job;
+OUTSIDE_SNAPSHOT static struct heap tables;
 /* As it was when sealed: what a job frees there does not count either. */
 static struct heap sealed_tables;
 static struct heap *outside_jobs = &lasting;
-static struct heap *current = &lasting;
-static unsigned suspensions = 1;
+OUTSIDE_SNAPSHOT static struct heap *current = &lasting;
+OUTSIDE_SNAPSHOT static unsigned suspensions = 1;
+OUTSIDE_SNAPSHOT static bool has_snapshot;
+/* The job had changed nothing that lasts when it was last suspended. */
+OUTSIDE_SNAPSHOT static bool was_untouched;
+/* Tables were built from memory that may be damaged, and cannot be taken back. */
+OUTSIDE_SNAPSHOT static bool is_spoiled;
 
 static uint8_t *reserve(size_t size)
 {
@@ -276,7 +283,8 @@ EXPORTED int posix_memalign(void **data, size_t alignment, size_t size)
 
 bool job_heap_open(uint64_t limit)
 {
-    if (!heap_open(&job, (size_t)MIN(limit, MIN(SIZE_MAX / 2, UINT64_C(1) << 40)), MOAT_BYTES))
+    if (!snapshot_open(LASTING_BYTES) ||
+        !heap_open(&job, (size_t)MIN(limit, MIN(SIZE_MAX / 2, UINT64_C(1) << 40)), MOAT_BYTES))
         return false;
 #ifdef MADV_HUGEPAGE
     madvise(job.base, (size_t)(job.end - job.base), MADV_HUGEPAGE);
@@ -284,51 +292,68 @@ bool job_heap_open(uint64_t limit)
     return true;
 }
 
+static void take_snapshot(void)
+{
+    has_snapshot = snapshot_take(lasting.base, (size_t)(lasting.top - lasting.base));
+    if (!has_snapshot)
+        _exit(WORKER_EXIT_NO_MEMORY);
+}
+
 void job_heap_suspend(void)
 {
-    suspensions++;
+    if (suspensions++ == 0)
+        was_untouched = snapshot_matches();
     current = outside_jobs;
 }
 
 void job_heap_resume(void)
 {
-    if (--suspensions == 0)
-        current = &job;
+    if (--suspensions)
+        return;
+    current = &job;
+    /* Otherwise what was just built goes with the job, and the next builds it again. */
+    if (was_untouched)
+        take_snapshot();
 }
 
 void job_heap_begin_tables(void)
 {
+    job_heap_suspend();
+    is_spoiled = is_spoiled || !was_untouched;
     tables = sealed_tables;
     if (tables.base ? !seal_lift() : !heap_open(&tables, TABLES_BYTES, 0))
         _exit(WORKER_EXIT_NO_MEMORY);
-    outside_jobs = &tables;
-    job_heap_suspend();
+    current = outside_jobs = &tables;
 }
 
 void job_heap_end_tables(void)
 {
     outside_jobs = &lasting;
-    job_heap_resume();
     sealed_tables = tables;
     if (!seal_apply(tables.base, (size_t)(tables.committed - tables.base)))
         _exit(WORKER_EXIT_NO_MEMORY);
+    job_heap_resume();
 }
 
 void job_heap_begin(void)
 {
-    job_heap_resume();
+    if (!has_snapshot)
+        take_snapshot();
+    suspensions = 0;
+    current = &job;
 }
 
-void job_heap_discard(void)
+bool job_heap_discard(void)
 {
-    job_heap_suspend();
-    if (!seal_undo_writes())
-        _exit(WORKER_EXIT_NO_MEMORY);
+    suspensions = 1;
+    current = &lasting;
+    snapshot_restore();
     if (job.top > job.base + KEPT_BYTES)
         madvise(job.base + KEPT_BYTES, (size_t)(job.committed - job.base) - KEPT_BYTES,
                 MADV_DONTNEED);
     job.top = job.base + HEADER;
     memset(job.free_blocks, 0, sizeof job.free_blocks);
+    return !is_spoiled && seal_undo_writes();
 }
 
 bool job_heap_goes_whole(void)

@@ -9,12 +9,14 @@
 
 bool job_heap_open(uint64_t limit);
 void job_heap_begin(void);
-void job_heap_discard(void);
+/* Also undoes the job's writes to all that outlives it. False if the process must end instead. */
+bool job_heap_discard(void);
 /* Whether a job may leave what it allocated unfreed. */
 bool job_heap_goes_whole(void);
 
-/* Between these, which nest, allocations outlive the job. C++'s function-local statics are
- * initialized this way; a library that fills other global tables on first use needs it by hand. */
+/* Between these, which nest, allocations and writes outlive the job. C++'s function-local statics
+ * are initialized this way; a library that fills other global tables on first use needs it by hand.
+ */
 void job_heap_suspend(void);
 void job_heap_resume(void);
 

@@ -1,10 +1,10 @@
 # The converters and the C++ runtime are linked statically: the file's hash is their identity.
 pkglibexec_PROGRAMS += shadercache-worker
-shadercache_worker_SOURCES = \
+WORKER_HEAP_SOURCES = \
 	converters/worker/job_heap.c converters/worker/job_heap.h \
-	converters/worker/main.c \
 	converters/worker/seal.c converters/worker/seal.h \
-	$(PLATFORM_SOURCE)
+	converters/worker/snapshot.c converters/worker/snapshot.h
+shadercache_worker_SOURCES = converters/worker/main.c $(WORKER_HEAP_SOURCES) $(PLATFORM_SOURCE)
 nodist_EXTRA_shadercache_worker_SOURCES = link-as.cpp
 shadercache_worker_CPPFLAGS = $(AM_CPPFLAGS) $(SECCOMP_CFLAGS) -DPLATFORM_CONFINEMENT
 shadercache_worker_LDFLAGS = -Wc,-static-libstdc++ -Wc,-static-libgcc

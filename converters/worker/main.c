@@ -83,8 +83,7 @@ int main(int argc, char **argv)
         message_send(WORKER_SOCKET, &(struct message){.type = MESSAGE_DONE}) == TRANSFER_DONE;
     while (is_serving) {
         job_heap_begin();
-        is_serving = serve_job();
-        job_heap_discard();
+        is_serving = serve_job() && job_heap_discard();
     }
     _exit(EXIT_SUCCESS);
 }

@@ -1,5 +1,7 @@
 #include "converters/worker/seal.h"
 
+#include "converters/worker/snapshot.h"
+
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -12,8 +14,8 @@ static uint8_t *sealed;
 static size_t sealed_size;
 static size_t page_size;
 static uint8_t *copies;
-static uint8_t *saved[MAX_SAVED_PAGES];
-static volatile size_t saved_count;
+OUTSIDE_SNAPSHOT static uint8_t *saved[MAX_SAVED_PAGES];
+OUTSIDE_SNAPSHOT static volatile size_t saved_count;
 
 static void on_fault(int number, siginfo_t *fault, void *context)
 {
