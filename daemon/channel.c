@@ -185,7 +185,15 @@ void channel_send_failure(struct channel *channel, uint32_t id, const struct err
 
 void channel_send_now(struct channel *channel, struct message *message)
 {
-    if (!channel->is_deaf && try_send(channel, message) != TRANSFER_DONE)
+    if (channel->is_deaf)
+        return;
+    enum transfer state = try_send(channel, message);
+    /* The system caps the descriptors that lie unread in all of a user's sockets together. */
+    if (state == TRANSFER_CLOSED && message->descriptor_count) {
+        message->descriptor_count = 0;
+        state = try_send(channel, message);
+    }
+    if (state != TRANSFER_DONE)
         cut_off(channel);
 }
 

@@ -48,7 +48,8 @@ void channel_send(struct channel *channel, enum message_type type, uint32_t id, 
                   struct bytes *body, struct bytes *second_body);
 void channel_send_failure(struct channel *channel, uint32_t id, const struct error *error,
                           struct bytes *partial);
-/* For a message with descriptors, which cannot wait: a peer with no room for it is cut off. */
+/* For a message with descriptors, which cannot wait: a peer with no room for it is cut off.
+ * If the system refuses the descriptors, the message goes without them. */
 void channel_send_now(struct channel *channel, struct message *message);
 
 /* Takes over a frame's payload; NULL without memory. */

@@ -28,7 +28,8 @@ void failures_remember(struct failures *failures, shc_hash key, const struct out
 {
     if (outcome->is_passing || bytes_span(outcome->payload).size > MAX_PARTIAL_BYTES)
         return;
-    struct failure **place = &failures->ring[failures->next++ % MAX_FAILURES];
+    struct failure_ring *ring = &failures->rings[outcome->cost_a_worker];
+    struct failure **place = &ring->places[ring->next++ % MAX_FAILURES];
     forget(place);
     *place = malloc(sizeof **place);
     if (*place)
@@ -36,11 +37,11 @@ void failures_remember(struct failures *failures, shc_hash key, const struct out
                                    *outcome->error};
 }
 
-bool failures_recall(const struct failures *failures, shc_hash key, uint64_t now_ms,
-                     struct outcome *outcome)
+static bool recall(const struct failure_ring *ring, shc_hash key, uint64_t now_ms,
+                   struct outcome *outcome)
 {
-    for (size_t i = 0; i < MIN(failures->next, MAX_FAILURES); i++) {
-        const struct failure *failure = failures->ring[i];
+    for (size_t i = 0; i < MIN(ring->next, MAX_FAILURES); i++) {
+        const struct failure *failure = ring->places[i];
         if (failure && hash_equal(failure->key, key) && now_ms < failure->until_ms) {
             *outcome = (struct outcome){
                 .kind = OUTCOME_FAILED, .payload = failure->partial, .error = &failure->error};
@@ -50,8 +51,16 @@ bool failures_recall(const struct failures *failures, shc_hash key, uint64_t now
     return false;
 }
 
+bool failures_recall(const struct failures *failures, shc_hash key, uint64_t now_ms,
+                     struct outcome *outcome)
+{
+    return recall(&failures->rings[0], key, now_ms, outcome) ||
+           recall(&failures->rings[1], key, now_ms, outcome);
+}
+
 void failures_free(struct failures *failures)
 {
-    for (size_t i = 0; i < MAX_FAILURES; i++)
-        forget(&failures->ring[i]);
+    for (size_t ring = 0; ring < ARRAY_SIZE(failures->rings); ring++)
+        for (size_t i = 0; i < MAX_FAILURES; i++)
+            forget(&failures->rings[ring].places[i]);
 }

@@ -10,8 +10,11 @@
 struct failure;
 
 struct failures {
-    struct failure *ring[MAX_FAILURES];
-    size_t next;
+    /* Those that cost a worker have a ring of their own, so that refusals cannot push them out. */
+    struct failure_ring {
+        struct failure *places[MAX_FAILURES];
+        size_t next;
+    } rings[2];
 };
 
 void failures_remember(struct failures *failures, shc_hash key, const struct outcome *outcome,

@@ -26,6 +26,7 @@ struct outcome {
     const struct error *error;
     /* The failure says nothing about the request: memory was short, or a worker was killed. */
     bool is_passing;
+    bool cost_a_worker;
 };
 
 static inline struct outcome outcome_passing_failure(const struct error *error)

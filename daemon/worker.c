@@ -132,8 +132,9 @@ static uint32_t explain_death(const struct worker *worker, int64_t status, int s
         error_set(error, SHC_ERROR_TIMEOUT, "the %s was given no CPU time to finish in", actor);
         return 1;
     }
-    if (!worker->is_ready || signal_number == SIGKILL || signal_number == SIGTERM ||
-        status == WORKER_EXIT_NO_MEMORY) {
+    const bool left_between_jobs = !signal_number && status == EXIT_SUCCESS;
+    if (!worker->is_ready || left_between_jobs || signal_number == SIGKILL ||
+        signal_number == SIGTERM || status == WORKER_EXIT_NO_MEMORY) {
         error_set(error, SHC_ERROR_NO_MEMORY, "the worker process %s; the system may lack memory",
                   worker->is_ready ? "was ended" : "could not start");
         return KILL_ATTEMPTS;
@@ -156,7 +157,7 @@ static void on_process_exit(uv_process_t *process, int64_t status, int signal_nu
         return;
     pool->daemon->counters.worker_deaths++;
     struct error error;
-    struct outcome outcome = {.kind = OUTCOME_FAILED, .error = &error};
+    struct outcome outcome = {.kind = OUTCOME_FAILED, .error = &error, .cost_a_worker = true};
     const uint32_t attempts =
         explain_death(worker, status, signal_number, &error, &outcome.is_passing);
     struct job *job = take_job(worker);
