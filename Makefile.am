@@ -70,6 +70,7 @@ include tests/remote/local.mk
 include tests/sources/local.mk
 include tests/store/local.mk
 include tests/driver/local.mk
+include tests/faults/local.mk
 include bench/local.mk
 endif
 

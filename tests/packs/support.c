@@ -70,7 +70,7 @@ void assert_cached(uint32_t first, uint32_t end)
         ck_assert_msg(is_cached(number), "shader %u is not cached", number);
 }
 
-static struct buffer numbered_blob(uint32_t number)
+struct buffer numbered_blob(uint32_t number)
 {
     struct buffer text = {0};
     buffer_printf(&text, "%u\n", number);

@@ -19,6 +19,7 @@ void assert_cached(uint32_t first, uint32_t end);
 bool is_cached(uint32_t number);
 
 /* Blobs of about 16 KiB that share lines with one another, as shaders do. */
+struct buffer numbered_blob(uint32_t number);
 void put_blobs(uint32_t first, uint32_t end);
 void assert_blobs(uint32_t first, uint32_t end);
 

@@ -51,6 +51,11 @@ struct buffer dxbc_sample(uint32_t number, size_t size)
     words[TOTAL_SIZE_WORD] = (uint32_t)out.size;
     words[CODE_LENGTH_WORD] = (uint32_t)(out.size / sizeof *words) - (CODE_SIZE_WORD + 1);
     words[CODE_SIZE_WORD] = words[CODE_LENGTH_WORD] * (uint32_t)sizeof *words;
-    vkd3d_compute_dxbc_checksum(out.data, out.size, &words[CHECKSUM_WORD]);
+    dxbc_seal(&out);
     return out;
+}
+
+void dxbc_seal(struct buffer *dxbc)
+{
+    vkd3d_compute_dxbc_checksum(dxbc->data, dxbc->size, (uint32_t *)dxbc->data + CHECKSUM_WORD);
 }

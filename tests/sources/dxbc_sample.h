@@ -9,5 +9,7 @@
 /* A pixel shader of at least `size` bytes, different for each `number`, that reads b0, b2, t1 and
  * s3. */
 struct buffer dxbc_sample(uint32_t number, size_t size);
+/* Gives changed DXBC its right checksum. */
+void dxbc_seal(struct buffer *dxbc);
 
 #endif

@@ -18,21 +18,6 @@ static void launch(uint32_t count)
     shc_client_destroy(&game);
 }
 
-static void damage_file(const char *path, uint64_t *seed)
-{
-    struct buffer file = read_file(path);
-    const uint32_t at = random_below(seed, (uint32_t)file.size);
-    const uint32_t how = random_below(seed, 4);
-    if (how == 0)
-        file.size = at;
-    else if (how == 1)
-        memset(file.data + at, 0, MIN(file.size - at, 6000));
-    for (int flips = 0; how > 1 && flips < 10; flips++)
-        file.data[random_below(seed, (uint32_t)file.size)] ^= (uint8_t)(1 << random_below(seed, 8));
-    overwrite_file(path, buffer_span(&file));
-    buffer_free(&file);
-}
-
 START_TEST(a_damaged_store_gives_misses_and_is_repaired)
 {
     uint64_t seed = 1779;

@@ -107,3 +107,18 @@ int64_t query_store(const char *sql)
     stop_daemon();
     return query_database(STORE_FILE, sql);
 }
+
+void damage_file(const char *path, uint64_t *seed)
+{
+    struct buffer file = read_file(path);
+    const uint32_t at = random_below(seed, (uint32_t)file.size);
+    const uint32_t how = random_below(seed, 4);
+    if (how == 0)
+        file.size = at;
+    else if (how == 1)
+        memset(file.data + at, 0, MIN(file.size - at, 6000));
+    for (int flips = 0; how > 1 && flips < 10; flips++)
+        file.data[random_below(seed, (uint32_t)file.size)] ^= (uint8_t)(1 << random_below(seed, 8));
+    overwrite_file(path, buffer_span(&file));
+    buffer_free(&file);
+}

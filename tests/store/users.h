@@ -26,5 +26,7 @@ int64_t du_bytes(void);
 int64_t shown_bytes(void);
 /* Stops the daemon, and runs SQL on its store. */
 int64_t query_store(const char *sql);
+/* Cuts a file short, zeroes a stretch of it or flips bits. */
+void damage_file(const char *path, uint64_t *seed);
 
 #endif
