@@ -374,7 +374,10 @@ static bool release_space(struct compaction *compaction)
 static bool run(struct chore *chore)
 {
     struct compaction *compaction = compaction_of(chore);
-    bool ok = chore_in_store(chore, survey) && chore_in_store(chore, find_pending);
+    bool ok = chore_in_store(chore, survey);
+    /* Under a steady stream of puts, each of its many steps would wait for the whole queue. */
+    chore->task.overtakes_writes = true;
+    ok = ok && chore_in_store(chore, find_pending);
     if (ok && (!chore->only_when_idle || compaction->whole_pass ||
                compaction->pending_bytes >= WORTH_DOING_UNASKED_BYTES))
         ok = (!compaction->training_is_due || train(compaction)) && recode_all(compaction) &&

@@ -158,7 +158,7 @@ static void enqueue(struct store *store, struct task_queue *queue, struct store_
 {
     task->failed = false;
     uv_mutex_lock(&store->lock);
-    task->after_write = store->writes_queued;
+    task->after_write = task->overtakes_writes ? 0 : store->writes_queued;
     STAILQ_INSERT_TAIL(queue, task, link);
     store->db.lookup_waiting = !STAILQ_EMPTY(&store->lookups);
     uv_mutex_unlock(&store->lock);
