@@ -91,7 +91,7 @@ static void fill_interface(uint64_t *seed, struct call *call)
                                              .uav_counters = call->counters};
     for (unsigned i = 0; i < scan.descriptor_count; i++)
         add_entries(&scan.descriptors[i], seed, call);
-    if (!random_below(seed, 4))
+    if (!random_below(seed, 4) && scan.descriptor_count)
         combine_all(&scan, seed, call);
     vkd3d_shader_free_scan_descriptor_info(&scan);
 }

@@ -20,11 +20,6 @@ void put_text(const char *path, const char *text)
     put_bytes(path, span_of(text, strlen(text)));
 }
 
-bool is_sanitized(void)
-{
-    return shell(NULL, "nm '" BUILD_DIR "/shadercache-worker' | grep -q ' __[at]san_'") == 0;
-}
-
 static void assert_outcome(const char *arguments, const char *more, int status,
                            const char *expected)
 {

@@ -8,9 +8,6 @@
 void put_bytes(const char *path, struct span content);
 void put_text(const char *path, const char *text);
 
-/* Such a build's worker has the sanitizer's heap, and its shim suits no plain program. */
-bool is_sanitized(void);
-
 /* Each runs `shadercache convert ARGUMENTS`. */
 void assert_prints(const char *arguments, const char *expected);
 void assert_served(const char *arguments, const char *served);

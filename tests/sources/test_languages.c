@@ -1,4 +1,5 @@
 /* GLSL, HLSL and assembly through the command, against the compilers' own programs. */
+#include "common/sanitizer.h"
 #include "tests/sources/support.h"
 #include "tests/support/corpus.h"
 
@@ -161,7 +162,7 @@ START_TEST(a_job_leaves_nothing_for_the_next)
     ck_assert_int_eq(statistic("worker_deaths"), 0);
 #ifdef __linux__
     /* The tables are the worker's only read-only memory that no file backs. */
-    if (!is_sanitized())
+    if (!IS_SANITIZED)
         ck_assert(shell(NULL,
                         "for worker in $(pgrep -P %d); do cat /proc/$worker/maps; done | grep -q ' "
                         "r--p 0* 00:00 0 *$'",

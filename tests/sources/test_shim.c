@@ -1,6 +1,7 @@
 /* The vkd3d shim against the shared library's own function, loaded here and preloaded elsewhere. */
 #include "common/clock.h"
 #include "common/mailbox.h"
+#include "common/sanitizer.h"
 #include "tests/sources/dxbc_sample.h"
 #include "tests/sources/random_call.h"
 #include "tests/sources/support.h"
@@ -205,9 +206,10 @@ START_TEST(it_outlives_a_stopped_or_killed_daemon)
     ck_assert(agrees_on_samples(0));
 }
 
+/* A sanitized shim suits no plain program. */
 static bool can_preload(void)
 {
-    if (!is_sanitized())
+    if (!IS_SANITIZED)
         return true;
     puts("skipped: preloading, in a sanitized build");
     fflush(stdout);
