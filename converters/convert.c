@@ -5,6 +5,7 @@
 #include "converters/backends/backend.h"
 #include "converters/frontends/frontends.h"
 #include "converters/passes/passes.h"
+#include "converters/spirv/extent.h"
 #include "converters/spirv/structure.h"
 #include "converters/spirv/tools.h"
 
@@ -142,7 +143,9 @@ static bool run_passes(struct job *job, struct pass_output *output, struct error
 static bool run_backend(const struct backend_job *job, struct buffer *out, struct error *error)
 {
     if (job->request->target != SHC_TARGET_SPIRV)
-        return backend_run(job, out, error);
+        return spirv_check_extents(job->words, job->count, job->request->target == SHC_TARGET_MSL,
+                                   error) &&
+               backend_run(job, out, error);
     shc_result result = job->known;
     result.code = (const char *)job->words;
     result.size = job->count * sizeof *job->words;

@@ -8,6 +8,7 @@ libspirv_a_SOURCES = \
 	converters/spirv/evaluate.c converters/spirv/evaluate.h \
 	converters/spirv/evaluate_float.c converters/spirv/evaluate_integer.c \
 	converters/spirv/evaluate_linear.c converters/spirv/evaluate_parts.h \
+	converters/spirv/extent.c converters/spirv/extent.h \
 	converters/spirv/flow.c converters/spirv/flow.h \
 	converters/spirv/grammar.c converters/spirv/grammar.h \
 	converters/spirv/load.c \

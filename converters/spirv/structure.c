@@ -124,9 +124,23 @@ static bool check_uses(const struct scan *scan)
                          scan->bound);
     for (uint32_t id = 0; id < scan->bound; id++)
         if (scan->used[id] > scan->marks[id])
-            return error_set(scan->error, SHC_ERROR_INVALID,
-                             "malformed SPIR-V: id %u is used but never defined", id);
+            return error_set(
+                scan->error, SHC_ERROR_INVALID,
+                "malformed SPIR-V: id %u is used but never defined; it may be truncated", id);
     return true;
+}
+
+static bool check_last_function(const struct scan *scan, const uint32_t *end)
+{
+    bool is_open = false;
+    for (const uint32_t *at = scan->words + SPIRV_HEADER_WORDS; at < end;
+         at += spirv_raw_length(at))
+        if (spirv_raw_opcode(at) == SpvOpFunction || spirv_raw_opcode(at) == SpvOpFunctionEnd)
+            is_open = spirv_raw_opcode(at) == SpvOpFunction;
+    return !is_open ||
+           error_set(
+               scan->error, SHC_ERROR_INVALID,
+               "malformed SPIR-V: its last function has no OpFunctionEnd; it may be truncated");
 }
 
 static bool scan_instructions(struct scan *scan, size_t count, uint8_t *roles)
@@ -134,18 +148,21 @@ static bool scan_instructions(struct scan *scan, size_t count, uint8_t *roles)
     const uint32_t *const words = scan->words, *const end = words + count;
     const uint32_t *at = words + SPIRV_HEADER_WORDS;
     struct scan copy = *scan; /* stays in registers */
+    const uint32_t *last = NULL;
     for (; spirv_raw_fits(at, end); at += spirv_raw_length(at)) {
         if (!copy.has_unusual && end - at >= SPIRV_SHORT_WORDS &&
             scan_short_form(copy, at, roles + (at - words)))
             continue;
         if (!scan_by_pattern(scan, at, roles + (at - words)))
             return false;
+        last = at;
         copy.has_unusual = scan->has_unusual;
     }
     if (at != end)
         return refuse(scan, at,
                       spirv_raw_length(at) ? "runs past the end of the module" : "has no length");
-    return check_uses(scan);
+    const bool ends_a_function = last == end - 1 && spirv_raw_opcode(last) == SpvOpFunctionEnd;
+    return (ends_a_function || check_last_function(scan, end)) && check_uses(scan);
 }
 
 static bool check_header(const uint32_t *words, size_t count, struct error *error)

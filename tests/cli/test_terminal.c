@@ -79,7 +79,7 @@ START_TEST(a_slow_batch_shows_progress_only_on_a_terminal)
 {
     setenv("SHADERCACHE_CPU_MS", "700", 1);
     save_numbered("a.spv", 1);
-    save_compiled("slow.spv", SOURCE_DIR "/tests/cases/limit_null_array.spvasm");
+    save_compiled("slow.spv", SOURCE_DIR "/tests/cases/slow_null_arrays.spvasm");
     run_on_terminal(1, "shadercache convert a.spv slow.spv --to msl -o out", NULL, NULL);
     assert_has(out, "\rConverting [####");
     assert_has(out, "....] 1 of 2");

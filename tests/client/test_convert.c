@@ -193,9 +193,9 @@ START_TEST(limits_end_one_conversion_and_are_remembered)
     static const struct {
         const char *path, *setting, *value, *named;
     } cases[] = {
-        {SOURCE_DIR "/tests/cases/limit_input_array.spvasm", "SHADERCACHE_WORKER_MEMORY", "64M",
+        {SOURCE_DIR "/tests/cases/hungry_null_array.spvasm", "SHADERCACHE_WORKER_MEMORY", "64M",
          "worker_memory"},
-        {SOURCE_DIR "/tests/cases/limit_null_array.spvasm", "SHADERCACHE_CPU_MS", "200", "cpu_ms"},
+        {SOURCE_DIR "/tests/cases/slow_null_arrays.spvasm", "SHADERCACHE_CPU_MS", "200", "cpu_ms"},
     };
     setenv(cases[_i].setting, cases[_i].value, 1);
     struct buffer module = tool_compile_file(cases[_i].path);

@@ -56,7 +56,7 @@ static void occupy_the_worker(const char *cpu_ms)
 {
     setenv("SHADERCACHE_WORKERS", "1", 1);
     setenv("SHADERCACHE_CPU_MS", cpu_ms, 1);
-    slow_module = tool_compile_file(SOURCE_DIR "/tests/cases/limit_null_array.spvasm");
+    slow_module = tool_compile_file(SOURCE_DIR "/tests/cases/slow_null_arrays.spvasm");
     const shc_request request = {.code = slow_module.data, .size = slow_module.size};
     ck_assert_int_eq(shc_queue_submit(queue, &request, SHC_PRIORITY_NORMAL, SLOW_TAG), SHC_OK);
     await_statistic("jobs_running", 1);

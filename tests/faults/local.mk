@@ -21,14 +21,14 @@ tests_faults_test_confinement_CPPFLAGS = $(AM_CPPFLAGS) -DPLATFORM_SOURCE='"$(PL
 tests_faults_test_confinement_LDADD = $(FAULT_TEST_LIBS)
 EXTRA_tests_faults_test_confinement_DEPENDENCIES = tests/faults/inmate$(EXEEXT)
 
-INJECT_LDFLAGS = -Wl,--wrap=socket,--wrap=socketpair,--wrap=bind,--wrap=listen,--wrap=connect \
+INJECTION_WRAPS = -Wl,--wrap=socket,--wrap=socketpair,--wrap=bind,--wrap=listen,--wrap=connect \
 	-Wl,--wrap=accept4,--wrap=getsockopt,--wrap=sendmsg,--wrap=recvmsg,--wrap=poll \
 	-Wl,--wrap=memfd_create,--wrap=mmap
 check_PROGRAMS += tests/faults/faulty-daemon
 tests_faults_faulty_daemon_SOURCES = daemon/main.c tests/faults/inject.c tests/faults/inject.h
-tests_faults_faulty_daemon_LDFLAGS = $(INJECT_LDFLAGS)
+tests_faults_faulty_daemon_LDFLAGS = $(INJECTION_WRAPS)
 tests_faults_faulty_daemon_LDADD = $(DAEMON_LIBS)
 tests_faults_test_shortages_SOURCES = tests/faults/test_shortages.c tests/faults/inject.c
-tests_faults_test_shortages_LDFLAGS = $(INJECT_LDFLAGS)
+tests_faults_test_shortages_LDFLAGS = $(INJECTION_WRAPS)
 tests_faults_test_shortages_LDADD = $(FAULT_TEST_LIBS)
 EXTRA_tests_faults_test_shortages_DEPENDENCIES = tests/faults/faulty-daemon$(EXEEXT)

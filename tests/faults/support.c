@@ -144,7 +144,7 @@ shc_queue *start_slow_conversion(shc_client *user)
 {
     static struct buffer module;
     if (!module.data)
-        module = tool_compile_file(SOURCE_DIR "/tests/cases/limit_null_array.spvasm");
+        module = tool_compile_file(SOURCE_DIR "/tests/cases/slow_null_arrays.spvasm");
     shc_queue *queue;
     ck_assert_int_eq(shc_queue_create(user, &queue), SHC_OK);
     const shc_request request = {.code = module.data, .size = module.size};

@@ -171,32 +171,53 @@ static int64_t workers_cpu_ms(pid_t daemon)
     return ticks * 1000 / sysconf(_SC_CLK_TCK);
 }
 
-static void assert_stopped_in_time(const char *path, struct span module)
+static void assert_refused_by_a_live_worker(const char *path, struct span module)
 {
-    const pid_t daemon = daemon_pid();
-    const int64_t before_ms = workers_cpu_ms(daemon);
-    const shc_request request = {.code = module.data, .size = module.size};
-    assert_refused(client, &request, SHC_ERROR_LIMIT, "limit of");
-    assert_refused(client, &request, SHC_ERROR_LIMIT, "limit of");
-    const int64_t spent_ms = workers_cpu_ms(daemon) - before_ms;
-    report("%s was refused after %ld CPU-ms", strrchr(path, '/') + 1, (long)spent_ms);
-    /* Giving back the worker's memory counts too. */
-    ck_assert_int_le(spent_ms, tests_are_long() ? 11000 : 1000);
-    ck_assert_int_eq(try_shader(client, (uint32_t)module.size), SHC_OK);
+    (void)path;
+    assert_refused(client, &(shc_request){.code = module.data, .size = module.size},
+                   SHC_ERROR_LIMIT, " elements");
+    ck_assert_int_eq(statistic("worker_deaths"), 0);
 }
 
-START_TEST(endless_conversions_end_at_their_limits)
+START_TEST(small_modules_of_vast_extent_are_refused_at_once)
 {
-    if (!tests_are_long()) {
+    setenv("SHADERCACHE_CPU_MS", "200", 1);
+    setenv("SHADERCACHE_WORKER_MEMORY", "16M", 1);
+    visit_shaders(SOURCE_DIR "/tests/cases/limit_*", assert_refused_by_a_live_worker);
+}
+END_TEST
+
+START_TEST(an_endless_conversion_ends_at_its_limit)
+{
+    if (!tests_are_long())
         setenv("SHADERCACHE_CPU_MS", "300", 1);
-        setenv("SHADERCACHE_WORKER_MEMORY", "128M", 1);
-    }
     const pid_t daemon = daemon_pid();
     /* Workers inherit the cap. */
     const struct rlimit cap = {UINT32_MAX, UINT32_MAX};
     ck_assert(IS_SANITIZED || prlimit(daemon, RLIMIT_AS, &cap, NULL) == 0);
-    visit_shaders(SOURCE_DIR "/tests/cases/limit_*", assert_stopped_in_time);
+    struct buffer module = tool_compile_file(SOURCE_DIR "/tests/cases/slow_null_arrays.spvasm");
+    const shc_request request = {.code = module.data, .size = module.size};
+    assert_refused(client, &request, SHC_ERROR_LIMIT, "limit of");
+    assert_refused(client, &request, SHC_ERROR_LIMIT, "limit of");
+    const int64_t spent_ms = workers_cpu_ms(daemon);
+    report("an endless conversion was ended after %ld CPU-ms", (long)spent_ms);
+    /* Starting the worker and giving back its memory count too. */
+    ck_assert_int_le(spent_ms, tests_are_long() ? 11000 : 1300);
+    ck_assert_int_eq(try_shader(client, 1), SHC_OK);
     ck_assert_int_eq(statistic("pid"), daemon);
+    buffer_free(&module);
+}
+END_TEST
+
+START_TEST(a_module_cut_after_any_word_is_refused)
+{
+    struct buffer module = numbered_shader(1);
+    /* Up to the end of its entry point, what is left is simply a module with none. */
+    for (size_t size = 64; size < module.size; size += 4) {
+        const shc_request request = {.code = module.data, .size = size, .target = SHC_TARGET_SPIRV};
+        assert_refused(client, &request, SHC_ERROR_INVALID, "truncated");
+    }
+    buffer_free(&module);
 }
 END_TEST
 
@@ -323,7 +344,9 @@ Suite *test_suite(void)
     tcase_add_test(suite_add_fault_group(suite, "damage"),
                    damaged_inputs_get_answers_and_change_no_good_result);
     TCase *group = suite_add_fault_group(suite, "limits");
-    tcase_add_test(group, endless_conversions_end_at_their_limits);
+    tcase_add_test(group, small_modules_of_vast_extent_are_refused_at_once);
+    tcase_add_test(group, an_endless_conversion_ends_at_its_limit);
+    tcase_add_test(group, a_module_cut_after_any_word_is_refused);
     tcase_add_test(group, inputs_past_a_fixed_limit_are_refused_unread);
     tcase_add_test(group, the_daemons_own_limits_are_exact);
     tcase_add_test(group, an_outsize_id_bound_is_refused);
