@@ -9,6 +9,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* Prefetches outlive their connection, so its allowance does not bound them. */
+#define MAX_PREFETCH_BYTES (512 * MIB)
+#define BOOKKEEPING_BYTES (2 * KIB)
+
 struct conversion {
     struct query query;
     struct session *session;
@@ -21,12 +25,20 @@ struct conversion {
 
 static void on_done(struct query *query, const struct outcome *outcome);
 
+static size_t prefetch_bytes_of(const struct conversion *conversion)
+{
+    return conversion->is_prefetch ? conversion->weight + BOOKKEEPING_BYTES : 0;
+}
+
 /* Takes over the references in `draft`. */
 static void begin(const struct conversion *draft)
 {
     struct session *session = draft->session;
     const struct recipe *recipe = &draft->query.recipe;
-    struct conversion *conversion = recipe->request ? malloc(sizeof *conversion) : NULL;
+    struct listener *listener = &session->daemon->listener;
+    const bool is_dropped = draft->is_prefetch && listener->prefetch_bytes >= MAX_PREFETCH_BYTES;
+    struct conversion *conversion =
+        recipe->request && !is_dropped ? malloc(sizeof *conversion) : NULL;
     if (!conversion) {
         bytes_unref(recipe->input);
         bytes_unref(recipe->request);
@@ -36,6 +48,7 @@ static void begin(const struct conversion *draft)
     }
     *conversion = *draft;
     conversion->weight = recipe->request->size + bytes_span(recipe->input).size;
+    listener->prefetch_bytes += prefetch_bytes_of(conversion);
     conversion->query.daemon = session->daemon;
     conversion->query.share = session->share;
     conversion->query.application = session->application->name;
@@ -74,6 +87,7 @@ static void on_done(struct query *query, const struct outcome *outcome)
 {
     struct conversion *conversion = CONTAINER_OF(query, struct conversion, query);
     LIST_REMOVE(conversion, link);
+    query->daemon->listener.prefetch_bytes -= prefetch_bytes_of(conversion);
     if (!conversion->is_prefetch) {
         session_answer(conversion->session, conversion->id, outcome, conversion->started_ns);
         misses_note(query->daemon, query->application, &query->recipe, outcome,

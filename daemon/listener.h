@@ -18,6 +18,7 @@ struct listener {
     size_t max_sessions;
     /* Requests that are not yet answered, even those of clients that have gone. */
     size_t outstanding;
+    size_t prefetch_bytes;
     /* Made between clients, so that none waits for its own. */
     struct hit_drain spare_drain;
     bool is_resting; /* for lack of descriptors */

@@ -170,6 +170,30 @@ START_TEST(a_flood_of_conversions_waits_its_turn)
 }
 END_TEST
 
+/* They all wait for one conversion, whose worker is stopped. */
+START_TEST(prefetches_left_behind_by_many_connections_are_bounded)
+{
+    setenv("SHADERCACHE_CPU_MS", "3600000", 1);
+    start_serving();
+    ck_assert(kill(worker_of(server), SIGSTOP) == 0);
+    struct buffer module = numbered_shader(2);
+    while (module.size < 8 * MIB)
+        buffer_append_u32(&module, 1 << 16 /* OpNop */);
+    const shc_request request = {.code = module.data, .size = module.size};
+    for (int connection = 0; connection < 12; connection++) {
+        shc_queue *queue;
+        ck_assert_int_eq(shc_queue_create(client, &queue), SHC_OK);
+        for (int count = 0; count < 8; count++)
+            ck_assert_int_eq(shc_queue_prefetch(queue, &request), SHC_OK);
+        shc_queue_destroy(&queue);
+    }
+    assert_others_are_served();
+    resident_kib += 520 * KIB;
+    assert_memory_is_bounded();
+    buffer_free(&module);
+}
+END_TEST
+
 START_TEST(a_scribbled_hit_log_changes_no_result)
 {
     start_serving();
@@ -180,6 +204,7 @@ START_TEST(a_scribbled_hit_log_changes_no_result)
     ck_assert(log != MAP_FAILED);
     memset(log, 0xff, sizeof *log);
     log->lanes[0].hits = 1;
+    log->mailbox.written = 100;
     close(link);
     AWAIT(statistic("shared_memory_hits") == 1);
     assert_others_are_served();
@@ -271,6 +296,7 @@ Suite *test_suite(void)
     tcase_add_test(group, lies_about_hashes_and_sizes_poison_nothing);
     tcase_add_test(group, a_client_that_never_reads_is_no_longer_read);
     tcase_add_test(group, a_flood_of_conversions_waits_its_turn);
+    tcase_add_test(group, prefetches_left_behind_by_many_connections_are_bounded);
     tcase_add_test(group, a_scribbled_hit_log_changes_no_result);
     tcase_add_test(group, idle_connections_and_unwanted_descriptors_give_way);
     tcase_add_test(group, descriptors_left_unread_cost_others_no_answer);

@@ -169,6 +169,8 @@ Suite *test_suite(void)
     TCase *group = suite_add_fault_group(suite, "library");
     tcase_add_loop_test(group, the_library_survives, 0, MODES);
     tcase_add_loop_test(group, the_library_survives_while_starting_the_daemon, 0, SHORTAGE_LASTS);
-    tcase_add_loop_test(suite_add_fault_group(suite, "daemon"), the_daemon_survives, 0, MODES);
+    for (int mode = 0; mode < MODES; mode++)
+        tcase_add_loop_test(suite_add_fault_group(suite, mode_names[mode]), the_daemon_survives,
+                            mode, mode + 1);
     return suite;
 }
