@@ -68,7 +68,9 @@ bool spirv_check_extents(const uint32_t *words, size_t count, bool flattens_inte
 {
     const uint32_t bound = words[SPIRV_BOUND_WORD];
     const struct extents extents = {calloc(bound + 1, sizeof(uint32_t)), bound};
-    bool fits = extents.values || error_out_of_memory(error);
+    if (!extents.values)
+        return error_out_of_memory(error);
+    bool fits = true;
     for (const uint32_t *at = words + SPIRV_HEADER_WORDS;
          fits && spirv_raw_fits(at, words + count) && spirv_raw_opcode(at) != SpvOpFunction;
          at += spirv_raw_length(at))

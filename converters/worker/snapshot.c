@@ -33,7 +33,8 @@ bool snapshot_take(uint8_t *heap, size_t heap_size)
     /* The heap alone, put back without the variables that point into it, would do harm. */
     if (!regions[1].start)
         return true;
-    regions[0] = (struct region){heap, heap_size};
+    regions[0].start = heap;
+    regions[0].size = heap_size;
     const size_t size = heap_size + regions[1].size + regions[2].size;
     if (mprotect(copy.start, size, PROT_READ | PROT_WRITE) != 0)
         return false;

@@ -52,8 +52,8 @@ UNSANITIZED static bool fails(enum shortage shortage, int cause)
 
 /* clang-format off */
 ALLOCATOR(malloc, __libc_malloc, (size_t size), (size))
-ALLOCATOR(calloc, __libc_calloc, (size_t count, size_t size), (count, size))
-ALLOCATOR(realloc, __libc_realloc, (void *data, size_t size), (data, size))
+ALLOCATOR(calloc, __libc_calloc, (size_t nmemb, size_t size), (nmemb, size))
+ALLOCATOR(realloc, __libc_realloc, (void *ptr, size_t size), (ptr, size))
 ALLOCATOR(aligned_alloc, __libc_memalign, (size_t alignment, size_t size), (alignment, size))
 
 CALL(int, socket, -1, EMFILE, (int a, int b, int c), (a, b, c))

@@ -17,7 +17,6 @@ check_PROGRAMS += tests/faults/inmate
 tests_faults_inmate_SOURCES = tests/faults/inmate.c $(WORKER_HEAP_SOURCES) $(PLATFORM_SOURCE)
 tests_faults_inmate_CPPFLAGS = $(shadercache_worker_CPPFLAGS)
 tests_faults_inmate_LDADD = $(SECCOMP_LIBS)
-tests_faults_test_confinement_CPPFLAGS = $(AM_CPPFLAGS) -DPLATFORM_SOURCE='"$(PLATFORM_SOURCE)"'
 tests_faults_test_confinement_LDADD = $(FAULT_TEST_LIBS)
 EXTRA_tests_faults_test_confinement_DEPENDENCIES = tests/faults/inmate$(EXEEXT)
 

@@ -12,7 +12,9 @@
 
 static bool is_confinable(void)
 {
-    const bool is_confined = strstr(PLATFORM_SOURCE, "linux") && !IS_SANITIZED;
+    const bool is_confined =
+        !IS_SANITIZED &&
+        shell(NULL, "grep -q '^PLATFORM_SOURCE = .*linux' " BUILD_DIR "/Makefile") == 0;
     if (!is_confined)
         report("skipped: confinement, which portable and sanitized builds lack");
     return is_confined;

@@ -101,6 +101,8 @@ static shc_status convert_variant(const struct specimen *specimen, uint64_t *see
     shc_request request = specimen->request;
     struct buffer input = {0};
     buffer_append(&input, request.code, request.size);
+    if (!input.data)
+        abort();
     if (seed)
         damage(&input, seed);
     else
