@@ -20,6 +20,7 @@ static const struct metric metrics[] = {
     {.name = "misses_total", .field = "misses", .help = "Requests that the cache could not answer."},
     {.name = "miss_causes_total", .field = "misses_by_cause", .help = "Misses by what set them apart from the nearest entry.", .label = "cause"},
     {.name = "conversions_total", .field = "conversions", .help = "Conversions done."},
+    {.name = "compilations_total", .field = "compilations", .help = "Conversions that compiled a source to SPIR-V."},
     {.name = "validations_total", .field = "validations", .help = "Modules that passed the validator."},
     {.name = "failures_total", .field = "failures", .help = "Requests that failed."},
     {.name = "worker_deaths_total", .field = "worker_deaths", .help = "Workers that crashed or passed a limit."},

@@ -68,6 +68,9 @@ static void add_traffic(struct table *table, json_t *stats)
     table_add_pair(table, "Conversions", "%s done, %s failed, %s running, %s waiting",
                    COUNT(stats, "conversions"), COUNT(stats, "failures"),
                    COUNT(stats, "jobs_running"), COUNT(stats, "jobs_queued"));
+    if (number_at(stats, "compilations"))
+        table_add_pair(table, "", "%s compiled a source to SPIR-V, which is an entry of its own",
+                       COUNT(stats, "compilations"));
     TABLE_ROW(table, "Time saved", format_duration(number_at(stats, "saved_us")).text);
 }
 

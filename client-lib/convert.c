@@ -45,7 +45,9 @@ static shc_status take_step(shc_client *client, const shc_request *request,
                             const struct input *input, enum reach reach, shc_result *result)
 {
     struct error error;
-    const shc_status status = hit_find(client, request, input->hash, result, &error);
+    const shc_status status = input_needs_daemon(input)
+                                  ? SHC_MISS
+                                  : hit_find(client, request, input->hash, result, &error);
     if (status == SHC_MISS && reach != REACH_MEMORY)
         return ask_daemon(client, request, input, reach == REACH_STORED ? CONVERT_LOOKUP_ONLY : 0,
                           result);

@@ -116,9 +116,9 @@ static inline void note_use(struct hit_log *log, const struct hot_record *record
         atomic_fetch_or_explicit(word, bit, memory_order_relaxed);
 }
 
-/* Pins the result and counts the hit, and that on `module` if it led here. */
+/* Pins the result and notes its use, and that of `module` if it led here. */
 static inline void keep(struct hit_log *log, uint32_t lane, const struct place *place,
-                        const struct place *module, shc_result *result)
+                        const struct place *module, bool ends_request, shc_result *result)
 {
     result->key = place->record.key;
     result->served = SHC_SERVED_MEMORY;
@@ -129,8 +129,8 @@ static inline void keep(struct hit_log *log, uint32_t lane, const struct place *
     if (module)
         note_use(log, &module->record);
     const uint32_t saved_us = place->record.cost_us + (module ? module->record.cost_us : 0);
-    atomic_fetch_add_explicit(&log->lanes[lane].saved_us, saved_us, memory_order_relaxed);
-    atomic_fetch_add_explicit(&log->lanes[lane].hits, module ? 2 : 1, memory_order_release);
+    atomic_fetch_add_explicit(&log->lanes[lane].saved_us, saved_us, memory_order_release);
+    atomic_fetch_add_explicit(&log->lanes[lane].hits, ends_request, memory_order_release);
 }
 
 static inline const struct view *usable_view(shc_client *client)
@@ -151,7 +151,7 @@ static enum sighting look(shc_client *client, const shc_request *request, shc_ha
     if (sighting == SIGHTING_FOUND) {
         if (!request)
             result_take_blob(result, place->body);
-        keep(view->log, lane, place, NULL, result);
+        keep(view->log, lane, place, NULL, !request || !chain_has_second_step(request), result);
     }
     reader_leave(lane);
     return sighting;
@@ -170,7 +170,7 @@ bool hit_find_both_steps(shc_client *client, const shc_request *request, shc_has
         find_conversion(view, &second, result_code_hash(module.lead), &place, result) ==
             SIGHTING_FOUND;
     if (is_found)
-        keep(view->log, lane, &place, &module, result);
+        keep(view->log, lane, &place, &module, true, result);
     reader_leave(lane);
     return is_found;
 }

@@ -1,5 +1,6 @@
 #include "client-lib/input.h"
 
+#include "common/chain.h"
 #include "common/hash.h"
 #include "common/request/encoding.h"
 
@@ -32,7 +33,8 @@ shc_status shc_module_create(const void *code, size_t size, shc_module **created
     if (!module)
         return SHC_ERROR_NO_MEMORY;
     memcpy(module->bytes, code, size);
-    module->input = (struct input){span_of(module->bytes, size), hash_bytes(module->bytes, size)};
+    module->input = (struct input){.bytes = span_of(module->bytes, size),
+                                   .hash = hash_bytes(module->bytes, size)};
     *created = module;
     return SHC_OK;
 }
@@ -55,6 +57,7 @@ bool input_of_request(const shc_request *request, struct input *input, struct er
         return false;
     input->bytes = span_of(request->code, request->size);
     input->hash = hash_span(input->bytes);
+    input->served = SHC_SERVED_NONE;
     return true;
 }
 
@@ -62,7 +65,12 @@ bool convert_message(const shc_request *request, const struct input *input, uint
                      shc_priority priority, struct buffer *storage, struct message *message,
                      struct error *error)
 {
-    struct convert_head head = {.input_hash = input->hash, .flags = flags, .priority = priority};
+    struct convert_head head = {.input_hash = input->hash,
+                                .flags = flags,
+                                .priority = priority,
+                                .input_served = input->served};
+    if (chain_has_second_step(request))
+        head.flags |= CONVERT_FIRST_STEP;
     if (input->bytes.size <= INLINE_INPUT_BYTES)
         head.flags |= CONVERT_HAS_INPUT;
     buffer_extend(storage, sizeof head);

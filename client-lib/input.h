@@ -8,13 +8,20 @@
 struct input {
     struct span bytes;
     shc_hash hash;
+    shc_served served; /* if it is a first step's result */
 };
 
 bool input_of_request(const shc_request *request, struct input *input, struct error *error);
 
 static inline struct input input_of_result(const shc_result *module)
 {
-    return (struct input){span_of(module->code, module->size), module->code_hash};
+    return (struct input){span_of(module->code, module->size), module->code_hash, module->served};
+}
+
+/* A hit in shared memory would count the request as one, whatever its first step took. */
+static inline bool input_needs_daemon(const struct input *input)
+{
+    return input->served > SHC_SERVED_MEMORY;
 }
 
 /* The message borrows `input` and `storage`, which the caller frees. A small input is always sent,

@@ -162,8 +162,10 @@ static void begin_step(shc_queue *queue, struct task *task)
     struct error error;
     shc_status status;
     do
-        status = hit_find(queue->client, &task->request, task->input.hash, &task->completion.result,
-                          &error);
+        status = input_needs_daemon(&task->input)
+                     ? SHC_MISS
+                     : hit_find(queue->client, &task->request, task->input.hash,
+                                &task->completion.result, &error);
     while (status == SHC_OK && begin_second_step(task));
     if (status == SHC_OK)
         complete(queue, task, status);

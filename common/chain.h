@@ -1,5 +1,6 @@
 /* Input that is not SPIR-V takes two steps, each cached under its own key: the request as it is
- * yields a module, and that module is then converted by the same request. */
+ * yields a module, and that module is then converted by the same request. It counts as one
+ * hit or miss: at the first step that misses, or else at the last. */
 #ifndef COMMON_CHAIN_H
 #define COMMON_CHAIN_H
 

@@ -57,7 +57,9 @@ enum convert_flag {
     CONVERT_HAS_INPUT = 1 << 0,
     CONVERT_LOOKUP_ONLY = 1 << 1,
     /* Gets no reply, and outlives the connection. */
-    CONVERT_PREFETCH = 1 << 2
+    CONVERT_PREFETCH = 1 << 2,
+    /* The client will go on to convert the result; see chain.h. */
+    CONVERT_FIRST_STEP = 1 << 3
 };
 
 /* Below this size, sending an input unasked is quicker than a second round trip. */
@@ -68,7 +70,7 @@ struct convert_head {
     uint32_t flags;
     uint32_t priority;
     uint32_t request_size;
-    uint32_t unused;
+    uint32_t input_served; /* in a second step, how the first was served */
 };
 
 struct result_head {

@@ -27,6 +27,7 @@ struct counters {
     struct latencies latencies[TIER_COUNT];
     uint64_t shared_memory_hits;
     uint64_t conversions;
+    uint64_t compilations; /* the conversions that made a module from a source */
     uint64_t validations;
     uint64_t failures;
     uint64_t worker_deaths;

@@ -54,7 +54,9 @@ static void answer(struct blob_call *call, struct bytes *data, shc_served served
                                     .payload = data,
                                     .key = call->lookup.key,
                                     .served = served};
-    session_answer(session, call->id, &outcome, call->started_ns);
+    session_answer(session, call->id, &outcome);
+    count_answer(&session->daemon->counters, session->application, outcome.served, outcome.cost_us,
+                 call->started_ns);
     if (data)
         store_note_uses(session->daemon->store, session->application->name, &outcome.key, 1);
     else

@@ -18,6 +18,8 @@ struct conversion {
     struct session *session;
     uint32_t id;
     bool is_prefetch;
+    bool is_first_step;
+    shc_served input_served;
     size_t weight;
     uint64_t started_ns;
     LIST_ENTRY(conversion) link;
@@ -83,15 +85,33 @@ static void chain_prefetch(const struct conversion *first, struct bytes *record)
     decoded_request_free(&decoded);
 }
 
+/* Counts a request once, however many steps it takes. */
+static void count_request(const struct conversion *conversion, const struct outcome *outcome)
+{
+    if (outcome->kind == OUTCOME_NEEDS_INPUT || outcome->kind == OUTCOME_CANCELLED ||
+        conversion->input_served == SHC_SERVED_CONVERTED)
+        return;
+    const struct query *query = &conversion->query;
+    struct application *application = conversion->session->application;
+    const bool is_hit = outcome->kind == OUTCOME_FOUND && outcome->served != SHC_SERVED_CONVERTED;
+    if (is_hit && conversion->is_first_step) {
+        application->tally.saved_us += outcome->cost_us;
+        return;
+    }
+    count_answer(&query->daemon->counters, application,
+                 is_hit ? MAX(outcome->served, conversion->input_served) : outcome->served,
+                 outcome->cost_us, conversion->started_ns);
+    misses_note(query->daemon, query->application, &query->recipe, outcome, conversion->started_ns);
+}
+
 static void on_done(struct query *query, const struct outcome *outcome)
 {
     struct conversion *conversion = CONTAINER_OF(query, struct conversion, query);
     LIST_REMOVE(conversion, link);
     query->daemon->listener.prefetch_bytes -= prefetch_bytes_of(conversion);
     if (!conversion->is_prefetch) {
-        session_answer(conversion->session, conversion->id, outcome, conversion->started_ns);
-        misses_note(query->daemon, query->application, &query->recipe, outcome,
-                    conversion->started_ns);
+        session_answer(conversion->session, conversion->id, outcome);
+        count_request(conversion, outcome);
     } else if (outcome->kind == OUTCOME_FOUND && query->recipe.language != SHC_LANGUAGE_SPIRV) {
         chain_prefetch(conversion, outcome->payload);
     }
@@ -122,12 +142,14 @@ static void start(struct session *session, struct frame *frame, bool is_mail)
     head.flags |= is_mail ? CONVERT_PREFETCH : 0;
     const struct span request = span_of(reader_take(&reader, head.request_size), head.request_size);
     if (reader.failed || request.size % 4 || request.size > LIMIT_REQUEST_BYTES ||
-        head.priority > SHC_PRIORITY_BACKGROUND) {
+        head.priority > SHC_PRIORITY_BACKGROUND || head.input_served > SHC_SERVED_CONVERTED) {
         if (!is_mail)
             session_reply_malformed(session, frame);
         return;
     }
     draft.is_prefetch = head.flags & CONVERT_PREFETCH;
+    draft.is_first_step = head.flags & CONVERT_FIRST_STEP;
+    draft.input_served = (shc_served)head.input_served;
     if (session->channel.is_deaf && !draft.is_prefetch)
         return;
     const bool has_input = head.flags & CONVERT_HAS_INPUT;

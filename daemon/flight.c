@@ -126,10 +126,12 @@ static void on_job_done(struct job *job, const struct outcome *outcome)
 {
     struct flight *flight = CONTAINER_OF(job, struct flight, job);
     struct daemon *daemon = flight->daemon;
-    if (outcome->kind == OUTCOME_FOUND && flight->kind == FLIGHT_VERDICT)
+    if (outcome->kind == OUTCOME_FOUND && flight->kind == FLIGHT_VERDICT) {
         daemon->counters.validations++;
-    else if (outcome->kind == OUTCOME_FOUND)
+    } else if (outcome->kind == OUTCOME_FOUND) {
         daemon->counters.conversions++;
+        daemon->counters.compilations += flight->entry.recipe.language != SHC_LANGUAGE_SPIRV;
+    }
     remote_put(daemon->remote, subject_of(flight), outcome);
     land_job(flight, outcome, SHC_SERVED_CONVERTED);
 }

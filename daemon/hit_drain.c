@@ -61,13 +61,15 @@ void hit_drain_run(struct hit_drain *drain, struct daemon *daemon, struct applic
     if (!drain->log)
         return;
     uint64_t hits = 0;
+    uint64_t saved_us = 0;
     for (size_t lane = 0; lane < HOT_LANES; lane++) {
         hits += take_count(&drain->log->lanes[lane].hits, MAX_CREDIBLE_HITS);
-        application->tally.saved_us +=
-            take_count(&drain->log->lanes[lane].saved_us, MAX_CREDIBLE_SAVED_US);
+        saved_us += take_count(&drain->log->lanes[lane].saved_us, MAX_CREDIBLE_SAVED_US);
     }
-    if (!hits)
+    /* A first step saves time without being a hit. */
+    if (!hits && !saved_us)
         return;
+    application->tally.saved_us += saved_us;
     application->tally.served[SHC_SERVED_MEMORY] += hits;
     daemon->counters.shared_memory_hits += hits;
     note_tickets(drain->log, daemon, application->name);

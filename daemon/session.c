@@ -17,8 +17,7 @@ void session_reply(struct session *session, enum message_type type, uint32_t id)
     channel_send(&session->channel, type, id, span_of(NULL, 0), NULL, NULL);
 }
 
-void session_answer(struct session *session, uint32_t id, const struct outcome *outcome,
-                    uint64_t started_ns)
+void session_answer(struct session *session, uint32_t id, const struct outcome *outcome)
 {
     struct daemon *daemon = session->daemon;
     if (outcome->kind == OUTCOME_FOUND) {
@@ -33,10 +32,6 @@ void session_answer(struct session *session, uint32_t id, const struct outcome *
         const bool needs_input = outcome->kind == OUTCOME_NEEDS_INPUT;
         session_reply(session, needs_input ? MESSAGE_NEED_INPUT : MESSAGE_MISS, id);
     }
-    if (outcome->kind == OUTCOME_NEEDS_INPUT || outcome->kind == OUTCOME_CANCELLED)
-        return;
-    count_answer(&daemon->counters, session->application, outcome->served, outcome->cost_us,
-                 started_ns);
     if (outcome->served != SHC_SERVED_DISK)
         return;
     /* A queue asks on a connection of its own, while another has the mappings. */

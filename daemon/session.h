@@ -43,9 +43,8 @@ void session_hold(struct session *session, size_t bytes);
 void session_release(struct session *session, size_t bytes);
 
 void session_reply(struct session *session, enum message_type type, uint32_t id);
-/* Sends a result, a blob, a miss or a failure, and counts it. */
-void session_answer(struct session *session, uint32_t id, const struct outcome *outcome,
-                    uint64_t started_ns);
+/* Sends a result, a blob, a miss or a failure. */
+void session_answer(struct session *session, uint32_t id, const struct outcome *outcome);
 void session_reply_malformed(struct session *session, const struct frame *frame);
 void session_reply_no_memory(struct session *session, uint32_t id);
 

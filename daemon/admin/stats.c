@@ -82,6 +82,7 @@ static json_t *daemon_json(const struct daemon *daemon)
         {"pid", (uint64_t)getpid()},
         {"uptime_ms", uv_now(&daemon->loop) - daemon->started_ms},
         {"conversions", counters->conversions},
+        {"compilations", counters->compilations},
         {"validations", counters->validations},
         {"failures", counters->failures},
         {"worker_deaths", counters->worker_deaths},

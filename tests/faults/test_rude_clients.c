@@ -50,7 +50,8 @@ static struct buffer convert_payload(uint32_t number, uint32_t claimed, uint32_t
 {
     struct buffer module = numbered_shader(number);
     struct buffer other = numbered_shader(claimed);
-    const struct input input = {buffer_span(&module), hash_span(buffer_span(&other))};
+    const struct input input = {.bytes = buffer_span(&module),
+                                .hash = hash_span(buffer_span(&other))};
     struct buffer payload = {0};
     struct message message;
     ck_assert(convert_message(&(shc_request){0}, &input, flags, SHC_PRIORITY_URGENT, &payload,

@@ -115,7 +115,7 @@ START_TEST(only_the_caller_supplies_files)
         ck_assert_int_eq(result.served, round < 2 ? SHC_SERVED_CONVERTED : SHC_SERVED_MEMORY);
         shc_result_release(&result);
     }
-    ck_assert_int_eq(statistic("hits"), 2 * 4);
+    ck_assert_int_eq(statistic("hits"), 4);
 }
 
 START_TEST(too_many_files_are_refused)

@@ -81,9 +81,15 @@ START_TEST(a_second_target_skips_the_front_end)
     put_text("a.frag", FRAGMENT "// again\n");
     assert_served("a.frag --to msl", "converted");
     ck_assert_int_eq(statistic("conversions"), 4);
+    ck_assert_int_eq(statistic("compilations"), 2);
+    /* Each request counts once, whichever of its steps missed. */
+    assert_served("a.frag --to msl", "memory");
+    ck_assert_int_eq(statistic("misses"), 3);
+    ck_assert_int_eq(statistic("hits"), 2);
     stop_daemon();
     assert_prints("a.frag --to glsl", "vec4(0.25)");
-    ck_assert_int_eq(statistic("conversions"), 0);
+    ck_assert_int_eq(statistic("conversions") + statistic("misses"), 0);
+    ck_assert_int_eq(statistic("hits"), 1);
 }
 
 START_TEST(kinds_are_told_by_content_and_name)
