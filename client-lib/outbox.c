@@ -61,6 +61,22 @@ enum transfer outbox_flush(struct outbox *outbox, int socket)
     return TRANSFER_DONE;
 }
 
+void outbox_drop_cancellation(struct outbox *outbox, uint32_t id)
+{
+    /* Nothing overtakes the first letter, which may have begun. */
+    for (struct letter *previous = outbox->first; previous && previous->next;
+         previous = previous->next) {
+        struct letter *letter = previous->next;
+        if (letter->message.type != MESSAGE_CANCEL || letter->message.id != id)
+            continue;
+        previous->next = letter->next;
+        if (outbox->last == letter)
+            outbox->last = previous;
+        free(letter);
+        return;
+    }
+}
+
 void outbox_keep_prefetches(struct outbox *outbox, bool for_new_connection)
 {
     struct outbox kept = {0};

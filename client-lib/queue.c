@@ -178,8 +178,10 @@ static void begin_step(shc_queue *queue, struct task *task)
 static void take_reply(shc_queue *queue, struct frame *reply)
 {
     struct task *task = take_sent(queue, reply->header.id);
-    if (!task)
+    if (!task) {
+        outbox_drop_cancellation(&queue->outbox, reply->header.id);
         return;
+    }
     queue->reconnections = 0;
     if (reply->header.type == MESSAGE_NEED_INPUT && !(task->flags & CONVERT_HAS_INPUT)) {
         task->flags |= CONVERT_HAS_INPUT;

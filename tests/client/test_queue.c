@@ -1,7 +1,5 @@
 #include "tests/support/cache.h"
 
-#include "common/clock.h"
-
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -43,12 +41,6 @@ static uint64_t collect(shc_queue *from)
     }
     shc_result_release(&completion.result);
     return completion.tag;
-}
-
-static void await_statistic(const char *name, int64_t value)
-{
-    while (statistic(name) != value)
-        sleep_us(2000);
 }
 
 /* Keeps the only worker busy until its CPU deadline. */
@@ -129,6 +121,59 @@ START_TEST(cancelled_requests_are_neither_converted_nor_reported)
 }
 END_TEST
 
+static void submit_rubbish(shc_queue *to, uint64_t tag)
+{
+    static const uint32_t zeroes[16 * KIB];
+    const shc_request request = {.code = zeroes, .size = sizeof zeroes};
+    ck_assert_int_eq(shc_queue_submit(to, &request, SHC_PRIORITY_NORMAL, tag), SHC_OK);
+}
+
+/* The cancellation waits behind a backlog while its request is answered all the same. */
+START_TEST(a_late_cancellation_spares_the_next_request)
+{
+    enum {
+        BACKLOG = 200,
+        RUBBISH_TAG = 1000,
+        LAST_TAG
+    };
+    setenv("SHADERCACHE_WORKERS", "1", 1);
+    shc_client *user = new_client(&(shc_client_settings){.flags = SHC_CLIENT_NO_SHARED_MEMORY});
+    shc_queue *own;
+    ck_assert_int_eq(shc_queue_create(user, &own), SHC_OK);
+    submit(own, 0, 1, SHC_PRIORITY_NORMAL);
+    collect(own);
+    const pid_t daemon = (pid_t)statistic("pid");
+
+    ck_assert(kill(daemon, SIGSTOP) == 0);
+    submit(own, 1, 2, SHC_PRIORITY_NORMAL);
+    for (int i = 0; i < BACKLOG; i++)
+        submit_rubbish(own, RUBBISH_TAG);
+    ck_assert_int_eq(shc_queue_cancel(own, 1), SHC_OK);
+    submit_rubbish(own, LAST_TAG);
+    ck_assert(kill(daemon, SIGCONT) == 0);
+    await_statistic("conversions", 2);
+
+    /* The stopped worker keeps the urgent request in the daemon until the backlog is through. */
+    ck_assert_int_eq(shell(NULL, "kill -STOP %d $(pgrep -P %d)", daemon, daemon), 0);
+    shc_completion completion;
+    ck_assert_int_eq(shc_queue_collect(own, 0, &completion), SHC_OK);
+    shc_result_release(&completion.result);
+    /* One of these gets the cancelled request's id. */
+    submit(own, 2, 50, SHC_PRIORITY_URGENT);
+    ck_assert(kill(daemon, SIGCONT) == 0);
+    while (completion.tag == RUBBISH_TAG) {
+        ck_assert_int_eq(shc_queue_collect(own, -1, &completion), SHC_OK);
+        shc_result_release(&completion.result);
+    }
+    ck_assert_int_eq(shell(NULL, "kill -CONT $(pgrep -P %d)", daemon), 0);
+    ck_assert_uint_eq(completion.tag, LAST_TAG);
+    for (uint32_t i = 2; i < 50; i++)
+        collect(own);
+    shc_queue_destroy(&own);
+    shc_client_destroy(&user);
+}
+END_TEST
+
 START_TEST(prefetches_outlive_their_queue)
 {
     for (uint32_t i = 0; i < SHADER_COUNT; i++) {
@@ -162,6 +207,7 @@ Suite *test_suite(void)
     tcase_add_test(group, urgent_work_overtakes_background_work);
     tcase_add_test(group, a_greedy_client_with_a_slow_job_delays_nobody_else);
     tcase_add_test(group, cancelled_requests_are_neither_converted_nor_reported);
+    tcase_add_test(group, a_late_cancellation_spares_the_next_request);
     tcase_add_test(group, prefetches_outlive_their_queue);
     tcase_add_test(group, pending_requests_move_to_the_next_daemon);
     return suite;

@@ -1,14 +1,10 @@
 #include "tests/packs/support.h"
 
-#include "common/clock.h"
-
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define PATIENCE_MS 50000
 
 void restart(void)
 {
@@ -125,14 +121,6 @@ void assert_fails(const char *arguments, const char *cause)
     ck_assert_msg(status == 1 && strstr((const char *)output.data, cause),
                   "%s gave status %d and: %s", arguments, status, output.data);
     buffer_free(&output);
-}
-
-void await_statistic(const char *name, int64_t value)
-{
-    const int64_t until_ms = monotonic_ms() + PATIENCE_MS;
-    while (statistic(name) != value && monotonic_ms() < until_ms)
-        sleep_us(10000);
-    ck_assert_int_eq(statistic(name), value);
 }
 
 struct pack *open_pack(const char *path)

@@ -27,7 +27,6 @@ void assert_blobs(uint32_t first, uint32_t end);
 int64_t count_from(const char *arguments, const char *name);
 /* Runs `shadercache ARGUMENTS`, which must exit with status 1 and say `cause`. */
 void assert_fails(const char *arguments, const char *cause);
-void await_statistic(const char *name, int64_t value);
 
 struct pack *open_pack(const char *path);
 /* Writes a pack with right checksums, whose one entry gives shader 1 the result of shader 2. */

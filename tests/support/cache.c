@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define PATIENCE_MS 50000
+
 shc_client *client;
 char scratch[] = "/tmp/shadercache-test-XXXXXX";
 
@@ -96,6 +98,14 @@ int64_t statistic(const char *name)
     const int64_t value = json_integer_value(field);
     json_decref(stats);
     return value;
+}
+
+void await_statistic(const char *name, int64_t value)
+{
+    const int64_t until_ms = monotonic_ms() + PATIENCE_MS;
+    while (statistic(name) != value && monotonic_ms() < until_ms)
+        sleep_us(10000);
+    ck_assert_int_eq(statistic(name), value);
 }
 
 int shell(struct buffer *output, const char *format, ...)

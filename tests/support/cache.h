@@ -26,6 +26,7 @@ void await_exit(pid_t process);
 /* Runs an admin command given as JSON text, which must succeed. */
 json_t *admin(const char *command);
 int64_t statistic(const char *name);
+void await_statistic(const char *name, int64_t value);
 
 /* Runs a shell command and returns its exit status. `output`, which may be NULL, gets its standard
  * output followed by a NUL. Only the tests' own text belongs in a command. */

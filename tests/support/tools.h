@@ -1,7 +1,7 @@
 /* The Khronos command-line tools, as oracles that share no code with the passes. The caller frees
  * every returned buffer; text ends in a NUL. */
-#ifndef TESTS_DRIVER_TOOLS_H
-#define TESTS_DRIVER_TOOLS_H
+#ifndef TESTS_SUPPORT_TOOLS_H
+#define TESTS_SUPPORT_TOOLS_H
 
 #include "common/buffer.h"
 
