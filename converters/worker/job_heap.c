@@ -220,42 +220,42 @@ EXPORTED void *malloc(size_t size)
     return allocate(size);
 }
 
-EXPORTED void free(void *data)
+EXPORTED void free(void *ptr)
 {
-    if (!data)
+    if (!ptr)
         return;
-    struct free_block *block = data;
-    struct free_block **list = &heap_of(data)->free_blocks[class_of(data)];
+    struct free_block *block = ptr;
+    struct free_block **list = &heap_of(ptr)->free_blocks[class_of(ptr)];
     block->next = *list;
     *list = block;
 }
 
-EXPORTED void *calloc(size_t count, size_t item_size)
+EXPORTED void *calloc(size_t nmemb, size_t size)
 {
-    size_t size;
-    if (__builtin_mul_overflow(count, item_size, &size))
+    size_t total;
+    if (__builtin_mul_overflow(nmemb, size, &total))
         _exit(WORKER_EXIT_MEMORY_LIMIT);
-    return memset(allocate(size), 0, size);
+    return memset(allocate(total), 0, total);
 }
 
-EXPORTED size_t malloc_usable_size(void *data)
+EXPORTED size_t malloc_usable_size(void *ptr)
 {
-    return data ? class_size(class_of(data)) - HEADER : 0;
+    return ptr ? class_size(class_of(ptr)) - HEADER : 0;
 }
 
-EXPORTED void *realloc(void *data, size_t size)
+EXPORTED void *realloc(void *ptr, size_t size)
 {
-    const size_t capacity = malloc_usable_size(data);
-    if (!data)
+    const size_t capacity = malloc_usable_size(ptr);
+    if (!ptr)
         return allocate(size);
     if (size <= capacity)
-        return data;
+        return ptr;
     /* What outlives jobs must go on doing so. */
     struct heap *const previous = current;
-    current = heap_of(data);
-    void *grown = memcpy(allocate(size), data, capacity);
+    current = heap_of(ptr);
+    void *grown = memcpy(allocate(size), ptr, capacity);
     current = previous;
-    free(data);
+    free(ptr);
     return grown;
 }
 
@@ -275,9 +275,9 @@ EXPORTED void *memalign(size_t alignment, size_t size)
     return aligned_alloc(alignment, size);
 }
 
-EXPORTED int posix_memalign(void **data, size_t alignment, size_t size)
+EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
-    *data = aligned_alloc(alignment, size);
+    *memptr = aligned_alloc(alignment, size);
     return 0;
 }
 
