@@ -37,7 +37,7 @@ static void note_tickets(struct hit_log *log, struct daemon *daemon, const char 
 {
     shc_hash keys[1024];
     size_t count = 0;
-    const uint64_t issued = MIN(daemon->hot.next_ticket, HOT_MAX_RECORDS);
+    const uint64_t issued = MIN(daemon->hot.next_ticket, daemon->hot.ticket_count);
     for (uint32_t word = 0; word < (issued + 31) / 32; word++) {
         uint32_t bits =
             atomic_load(&log->tickets[word]) ? atomic_exchange(&log->tickets[word], 0) : 0;

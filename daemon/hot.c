@@ -8,6 +8,7 @@
 #include <uv.h>
 
 #define FIRST_SLOT_COUNT 512U
+#define LEAST_RECORD_BYTES (2 * HOT_RECORD_ALIGNMENT)
 #define GRAIN (64 * KIB)
 #define MAX_SEGMENT_SIZE (2 * MIB)
 
@@ -18,7 +19,10 @@ bool hot_open(struct hot *hot, shc_hash identity, uint64_t max_bytes, struct err
     hot->index = platform_share(sizeof *hot->index, SHARE_READ_ONLY, &hot->index_descriptor);
     if (!hot->index || !platform_life_sign_claim(&hot->index->life))
         return error_set_errno(error, SHC_ERROR_NO_MEMORY, "cannot make shared memory");
-    hot->ticket_slots = calloc(HOT_MAX_RECORDS, sizeof *hot->ticket_slots);
+    /* Tickets go round, so more than records can use would only take ever more pages. */
+    hot->ticket_count =
+        (uint32_t)MIN(ALIGN_UP(max_bytes / LEAST_RECORD_BYTES, 32), HOT_MAX_RECORDS);
+    hot->ticket_slots = calloc(hot->ticket_count, sizeof *hot->ticket_slots);
     if (!hot->ticket_slots)
         return error_out_of_memory(error);
     hot->index->identity = identity;
@@ -208,7 +212,7 @@ static struct hot_segment *find_room(struct hot *hot, size_t size)
     /* Tickets go round, and none may come up again while its record lives. */
     struct hot_segment *oldest;
     while ((oldest = TAILQ_FIRST(&hot->oldest_first)) &&
-           hot->next_ticket - oldest->first_ticket >= HOT_MAX_RECORDS)
+           hot->next_ticket - oldest->first_ticket >= hot->ticket_count)
         retire(hot, oldest);
     if (size > hot->segment_size / 2)
         return add_segment(hot, ALIGN_UP(size, GRAIN));
@@ -223,7 +227,7 @@ static void grow_index(struct hot *hot, uint32_t slot_count)
     for (uint32_t position = 0; position < slot_count; position++)
         set_slot(hot, position, 0);
     atomic_store(&hot->index->slot_mask, slot_count * 2 - 1);
-    for (uint32_t ticket = 0; ticket < MIN(hot->next_ticket, HOT_MAX_RECORDS); ticket++) {
+    for (uint32_t ticket = 0; ticket < MIN(hot->next_ticket, hot->ticket_count); ticket++) {
         const uint64_t slot = hot->ticket_slots[ticket];
         struct hot_probe probe;
         if (slot && !seek(hot, record_at(hot, slot)->key, &probe))
@@ -254,7 +258,7 @@ static uint64_t append_record(struct hot *hot, struct hot_segment *segment,
     *record = (struct hot_record){.key = entry->key,
                                   .kind = entry->kind,
                                   .lead_size = (uint32_t)lead_size,
-                                  .ticket = (uint32_t)(hot->next_ticket++ % HOT_MAX_RECORDS),
+                                  .ticket = (uint32_t)(hot->next_ticket++ % hot->ticket_count),
                                   .cost_us = entry->cost_us,
                                   .body_offset = (uint32_t)segment->bodies_start,
                                   .body_size = (uint32_t)body_size};

@@ -31,6 +31,7 @@ struct hot {
     uint32_t record_count;
     uint32_t next_serial;
     uint64_t next_ticket;
+    uint32_t ticket_count;  /* a multiple of 32 */
     uint64_t *ticket_slots; /* each live record's slot value, by its ticket */
     struct hot_segment *filling;
     TAILQ_HEAD(, hot_segment) oldest_first;
