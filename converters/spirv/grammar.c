@@ -8,6 +8,7 @@ struct walk {
     size_t at;
     size_t count;
     bool wide_cases;
+    bool has_unknown;
 };
 
 static enum spirv_fit walk_pattern(struct walk *walk, const struct spirv_pattern *pattern);
@@ -46,7 +47,13 @@ static enum spirv_fit take_parameters(struct walk *walk, uint8_t enum_index, uin
     for (size_t i = value < count ? value + 1 : count; i-- > 0 && first[i].value >= value;)
         if (first[i].value == value)
             return walk_pattern(walk, &spirv_patterns[first[i].pattern]);
-    return take_rest(walk, SPIRV_ROLE_UNKNOWN);
+    for (size_t i = 0; i < count; i++)
+        if (spirv_patterns[first[i].pattern].form != SPIRV_FORM_END)
+            return take_rest(walk, SPIRV_ROLE_UNKNOWN);
+    /* No value of this kind has parameters, so the operands after it keep their meaning. Readers
+     * count on those being there, and on their ids being checked. */
+    walk->has_unknown = true;
+    return SPIRV_FITS;
 }
 
 static enum spirv_fit take_mask_parameters(struct walk *walk, uint8_t enum_index, uint32_t mask)
@@ -124,6 +131,8 @@ enum spirv_fit spirv_classify(uint32_t opcode, const uint32_t *operands, size_t 
     const enum spirv_fit fit = walk_pattern(&walk, &spirv_patterns[shape.pattern]);
     if (opcode == SpvOpExtInst && unusual && fit == SPIRV_FITS)
         memset(roles + 2, SPIRV_ROLE_UNKNOWN, count - 2);
+    if (fit == SPIRV_FITS && walk.has_unknown)
+        return take_rest(&walk, SPIRV_ROLE_UNKNOWN);
     return fit == SPIRV_FITS && walk.at < count ? SPIRV_TOO_LONG : fit;
 }
 

@@ -67,6 +67,20 @@ START_TEST(damage_is_named_and_novelty_is_noted)
 }
 END_TEST
 
+START_TEST(ids_after_an_unknown_enumerant_are_checked)
+{
+    /* The storage class and then the pointee, or the control mask and then the function's type. */
+    struct buffer module = sample();
+    uint32_t *operands =
+        _i ? find_opcode(&module, SpvOpFunction) + 3 : find_opcode(&module, SpvOpTypePointer) + 2;
+    operands[0] = 0x40000000;
+    assert_verdict(&module, NULL, true);
+    operands[1] = 900;
+    assert_verdict(&module, "outside the module's bound", false);
+    buffer_free(&module);
+}
+END_TEST
+
 START_TEST(the_header_is_checked)
 {
     struct buffer module = sample();
@@ -191,6 +205,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("SPIR-V structure");
     TCase *group = suite_add_group(suite, "structure");
     tcase_add_loop_test(group, damage_is_named_and_novelty_is_noted, 0, ARRAY_SIZE(damages));
+    tcase_add_loop_test(group, ids_after_an_unknown_enumerant_are_checked, 0, 2);
     tcase_add_test(group, the_header_is_checked);
     tcase_add_loop_test(group, declarations_are_understood, 0, ARRAY_SIZE(declarations));
     tcase_add_test(group, the_validator_takes_any_source_language);
