@@ -1,5 +1,6 @@
 /* Requests that are converted ahead of time: after an upgrade, from packs, and for the library. */
 #include "common/clock.h"
+#include "daemon/pack/catalog.h"
 #include "tests/packs/support.h"
 
 #include <fcntl.h>
@@ -38,11 +39,15 @@ START_TEST(the_most_used_are_redone_first)
     count_from("export all.pack", "entries");
     struct pack *pack = open_pack("all.pack");
     ck_assert_uint_eq(pack->trailer.entry_count, 100);
-    static const uint32_t order[] = {81, 80, 0, 1};
-    for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
-        struct buffer module = numbered_shader(order[i]);
-        ck_assert(hash_equal(pack->contents[pack->entries[i].parts[PART_INPUT] - 1].hash,
-                             hash_span(buffer_span(&module))));
+    /* Within a batch, a request that need not ask the store can overtake one that did. */
+    for (uint32_t number = 80; number < 82; number++) {
+        struct buffer module = numbered_shader(number);
+        const shc_hash input = hash_span(buffer_span(&module));
+        bool is_early = false;
+        for (size_t i = 0; i < BATCH_ENTRIES; i++)
+            is_early |=
+                hash_equal(pack->contents[pack->entries[i].parts[PART_INPUT] - 1].hash, input);
+        ck_assert(is_early);
         buffer_free(&module);
     }
     pack_close(pack);
