@@ -2,6 +2,7 @@
 #include "common/directive.h"
 #include "common/request/summary.h"
 #include "converters/passes/passes.h"
+#include "converters/spirv/extent.h"
 #include "converters/spirv/structure.h"
 #include "converters/spirv/tools.h"
 #include "tests/fuzz/targets.h"
@@ -44,6 +45,7 @@ static bool run_passes(const struct module_head *head, struct span module)
     bool has_unknown = false;
     if (!spirv_check_structure(words, count, &has_unknown, &error))
         return false;
+    spirv_check_extents(words, count, head->target == SHC_TARGET_MSL, &error);
     /* The optimizer is SPIRV-Tools' own. */
     const struct pass_plan plan = {
         .passes = head->passes & SHC_PASS_ALL & ~(uint32_t)SHC_PASS_OPTIMIZE,

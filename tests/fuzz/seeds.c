@@ -115,8 +115,8 @@ static void add_pipelines(struct span module)
 
 static void add_module(const char *path, struct span module)
 {
-    /* These take seconds to reach their limit. */
-    if (strstr(path, "/limit_"))
+    /* These are made to take a converter seconds, or gigabytes. */
+    if (strstr(path, "/limit_") || strstr(path, "_null_array"))
         return;
     const struct module_head heads[] = {
         {SHC_PASS_ALL, SHC_TARGET_GLSL, {0, SHC_SPEC_BITS, 1}},
