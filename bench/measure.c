@@ -46,15 +46,6 @@ double samples_at(struct samples *samples, double fraction)
     return values[MIN((size_t)(fraction * (double)count), count - 1)];
 }
 
-double samples_sum(const struct samples *samples)
-{
-    const double *values = (const double *)samples->values.data;
-    double sum = 0;
-    for (size_t i = 0; i < samples->values.size / sizeof *values; i++)
-        sum += values[i];
-    return sum;
-}
-
 void samples_free(struct samples *samples)
 {
     buffer_free(&samples->values);

@@ -18,7 +18,6 @@ struct samples {
 
 void samples_add(struct samples *samples, double value);
 double samples_at(struct samples *samples, double fraction);
-double samples_sum(const struct samples *samples);
 void samples_free(struct samples *samples);
 
 static inline double samples_median(struct samples *samples)

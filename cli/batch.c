@@ -59,7 +59,7 @@ void report_failure(const struct cli *cli, const char *path, const char *message
 {
     const char *subject = strcmp(path, "-") == 0 ? "standard input" : path;
     char *located = source_name_in(message, subject);
-    const bool names_file = strstr(message, SHC_SOURCE_NAME ":") == message;
+    const bool names_file = starts_with(message, SHC_SOURCE_NAME ":");
     print_error(names_file ? NULL : subject, located);
     if (cli->json)
         print_json_failure(path, located, partial);

@@ -15,6 +15,11 @@ enum exit_status {
     EXIT_NO_DAEMON = 3
 };
 
+static inline bool status_is_no_daemon(shc_status status)
+{
+    return status == SHC_ERROR_NO_DAEMON || status == SHC_ERROR_TIMEOUT;
+}
+
 /* A list of flags ends with a zeroed one. */
 struct flag {
     const char *name;
@@ -71,6 +76,9 @@ const struct flag *command_flag(const struct command *command, size_t index);
 
 /* Leaves cli->command NULL only if --help or --version is given. */
 bool arguments_parse(struct cli *cli, int count, char **words);
+
+/* ---- flags.c ---- */
+
 /* The value last given to a flag, or NULL. */
 const char *flag_value(const struct cli *cli, const char *name);
 /* Each value of a repeatable flag, and then NULL. Start with `*cursor` at 0. */

@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "cli/format.h"
 #include "cli/text.h"
 
 static void print(json_t *answer)

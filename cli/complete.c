@@ -14,7 +14,7 @@ static void offer(const char *typed, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(word, sizeof word, format, arguments);
     va_end(arguments);
-    if (strncmp(word, typed, strlen(typed)) == 0)
+    if (starts_with(word, typed))
         puts(word);
 }
 

@@ -1,5 +1,6 @@
 #include "cli/batch.h"
 #include "cli/destination.h"
+#include "cli/format.h"
 #include "cli/request.h"
 #include "cli/source.h"
 #include "cli/text.h"

@@ -1,6 +1,6 @@
 #include "cli/destination.h"
 
-#include "cli/files.h"
+#include "cli/output.h"
 #include "cli/source.h"
 
 #include <stdlib.h>

@@ -2,14 +2,6 @@
 
 #include "common/json/json.h"
 
-#define SHOWN_KEY_DIGITS 12
-
-bool is_key(const char *text)
-{
-    const size_t size = strspn(text, "0123456789abcdefABCDEF");
-    return !text[size] && size >= 4 && size <= 2 * sizeof(shc_hash);
-}
-
 json_t *selection_from_flags(struct cli *cli)
 {
     json_t *arguments = json_object();
@@ -29,19 +21,4 @@ json_t *selection_from_flags(struct cli *cli)
     for (size_t i = 0; i < cli->operand_count; i++)
         json_array_append_new(json_object_get(arguments, "keys"), json_text(cli->operands[i]));
     return arguments;
-}
-
-struct short_text format_key(const char *key)
-{
-    struct short_text out;
-    snprintf(out.text, sizeof out.text, "%.*s", SHOWN_KEY_DIGITS, *key ? key : "-");
-    return out;
-}
-
-struct short_text format_entries(uint64_t count)
-{
-    struct short_text out;
-    snprintf(out.text, sizeof out.text, "%.23s %s", format_count(count).text,
-             count == 1 ? "entry" : "entries");
-    return out;
 }

@@ -1,4 +1,5 @@
 #include "cli/entries.h"
+#include "cli/format.h"
 
 static void print(json_t *answer)
 {

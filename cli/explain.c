@@ -1,10 +1,12 @@
 #include "cli/batch.h"
 #include "cli/entries.h"
+#include "cli/format.h"
 #include "cli/misses.h"
 #include "cli/request.h"
 #include "cli/source.h"
 #include "cli/table.h"
 #include "common/chain.h"
+#include "common/hash.h"
 
 #define DEFAULT_LIMIT 20
 
@@ -165,7 +167,7 @@ static bool run(struct cli *cli)
         return describes_request(cli) ? usage_error(cli, "these flags need a FILE to explain")
                                       : list_misses(cli);
     const char *operand = cli->operands[0];
-    if (cli->operand_count == 1 && !describes_request(cli) && is_key(operand)) {
+    if (cli->operand_count == 1 && !describes_request(cli) && is_hash_prefix(operand)) {
         const char *name = flag_value(cli, "application");
         json_t *arguments =
             json_pack("{ss so*}", "key", operand, "application", name ? json_text(name) : NULL);

@@ -1,4 +1,5 @@
-#include "cli/files.h"
+#include "cli/format.h"
+#include "cli/output.h"
 #include "cli/pack.h"
 #include "cli/text.h"
 
@@ -43,12 +44,11 @@ static bool export_to_path(struct cli *cli, json_t *filter, const char *path, js
 
 static void print(const struct cli *cli, const json_t *answer)
 {
-    const uint64_t entries = number_at(answer, "entries");
     if (cli->json)
         print_json(answer, true);
     else
-        printf("Exported %s %s in %s.\n", format_count(entries).text,
-               entries == 1 ? "entry" : "entries", format_size(number_at(answer, "bytes")).text);
+        printf("Exported %s in %s.\n", format_entries(number_at(answer, "entries")).text,
+               format_size(number_at(answer, "bytes")).text);
 }
 
 static bool run(struct cli *cli)

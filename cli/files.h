@@ -1,4 +1,4 @@
-/* Reading and writing whole files. Errors do not name a file that is read, so the caller can. */
+/* Reading whole files. Errors do not name the file, so the caller can. */
 #ifndef CLI_FILES_H
 #define CLI_FILES_H
 
@@ -11,31 +11,5 @@
  * status, which saves asking again. */
 bool file_read(const char *path, const struct stat *known, struct buffer *bytes,
                struct error *error);
-
-/* A file that gets its name only once it is whole: a failure or a signal leaves what was there
- * before. Devices and pipes are written directly. One may be open at a time. */
-struct output {
-    const char *path;
-    int descriptor;
-    char *resolved; /* where the finished file goes; NULL when writing directly */
-};
-
-bool output_open(struct output *output, const char *path, struct error *error);
-/* Closes it. Returns false, with `error` as it was, if `is_whole` is. */
-bool output_finish(struct output *output, bool is_whole, struct error *error);
-
-/* Writes through an output. `existing` is the status of what is there, or NULL if nothing is. */
-bool file_replace(const char *path, const struct stat *existing, struct span bytes,
-                  struct error *error);
-
-enum creation {
-    CREATION_DONE,
-    CREATION_FAILED,
-    CREATION_EXISTS
-};
-
-/* Makes a new file, and the folders that lead to it. With nothing to lose it writes in place, which
- * is a quarter quicker than an output; signals wait, and a failure removes it. */
-enum creation file_create(const char *path, struct span bytes, struct error *error);
 
 #endif

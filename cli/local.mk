@@ -5,21 +5,28 @@ shadercache_SOURCES = \
 	cli/call.c \
 	cli/cli.h \
 	cli/commands.c \
+	cli/compact.c \
 	cli/complete.c \
 	cli/convert.c \
 	cli/destination.c cli/destination.h \
 	cli/entries.c cli/entries.h \
 	cli/evict.c \
 	cli/explain.c \
+	cli/export.c \
 	cli/files.c cli/files.h \
 	cli/filter.c \
+	cli/flags.c \
+	cli/format.c cli/format.h \
 	cli/help.c \
+	cli/import.c \
 	cli/includes.c cli/includes.h \
 	cli/inputs.c cli/inputs.h \
 	cli/ls.c \
 	cli/main.c \
 	cli/misses.c cli/misses.h \
 	cli/options.c \
+	cli/output.c cli/output.h \
+	cli/pack.c cli/pack.h \
 	cli/pin.c \
 	cli/progress.c cli/progress.h \
 	cli/prometheus.c \
@@ -33,10 +40,10 @@ shadercache_SOURCES = \
 	cli/table.c cli/table.h \
 	cli/text.c cli/text.h \
 	cli/top.c \
-	cli/verify.c
+	cli/verify.c \
+	cli/warm.c
 shadercache_LDFLAGS = $(QUICK_START_LDFLAGS)
 shadercache_LDADD = libjson.a libclient.la $(JANSSON_LIBS)
-shadercache_SOURCES += cli/compact.c cli/export.c cli/import.c cli/pack.c cli/pack.h cli/warm.c
 
 dist_man_MANS += man/shadercache.1
 bashcompletiondir = $(datadir)/bash-completion/completions

@@ -1,6 +1,7 @@
 #include "cli/misses.h"
 
 #include "cli/entries.h"
+#include "cli/format.h"
 #include "common/json/json.h"
 
 json_t *misses_fetch(struct cli *cli, uint64_t limit)

@@ -20,10 +20,8 @@ static json_t *describe(uint32_t id)
     json_t *values = type->kind == FIELD_ENUM ? json_array() : NULL;
     for (size_t i = 0; values && type->names[i]; i++)
         json_array_append_new(values, json_string(type->names[i]));
-    const bool is_unset = rule->fallback == UNSET && rule->type != TYPE_MASK;
     return json_pack("{ss so so so* ss}", "name", option_names[id], "targets", targets, "default",
-                     is_unset ? json_null() : option_to_json((shc_option){id, rule->fallback}),
-                     "values", values, "help", option_help[id]);
+                     option_default_to_json(id), "values", values, "help", option_help[id]);
 }
 
 static void print_option(const json_t *option)

@@ -1,6 +1,8 @@
 #include "cli/pack.h"
 
+#include "cli/format.h"
 #include "cli/text.h"
+#include "common/io.h"
 #include "common/location.h"
 
 #include <fcntl.h>
@@ -8,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool is_regular_file(int descriptor)
+static bool is_regular_file(int descriptor)
 {
     struct stat status;
     return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
@@ -31,11 +33,9 @@ bool spool_copy(int from, int to, struct error *error)
 {
     uint8_t part[64 * KIB];
     ssize_t got;
-    while ((got = read(from, part, sizeof part)) > 0) {
-        for (ssize_t done = 0, put; done < got; done += put)
-            if ((put = write(to, part + done, (size_t)(got - done))) < 0)
-                return error_set_errno(error, SHC_ERROR_STORAGE, "cannot write the pack");
-    }
+    while ((got = read(from, part, sizeof part)) > 0)
+        if (!write_all(to, span_of(part, (size_t)got)))
+            return error_set_errno(error, SHC_ERROR_STORAGE, "cannot write the pack");
     return got == 0 || error_set_errno(error, SHC_ERROR_STORAGE, "cannot read");
 }
 

@@ -5,7 +5,6 @@
 
 #include "cli/cli.h"
 
-bool is_regular_file(int descriptor);
 /* A file without a name, or -1. */
 int spool_open(struct error *error);
 /* Copies from where `from` stands to its end. */

@@ -1,4 +1,5 @@
 #include "cli/entries.h"
+#include "cli/format.h"
 
 static void print_as(const char *verb, const json_t *answer)
 {

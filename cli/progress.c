@@ -1,5 +1,6 @@
 #include "cli/progress.h"
 
+#include "cli/format.h"
 #include "cli/text.h"
 #include "common/clock.h"
 

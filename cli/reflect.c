@@ -1,4 +1,5 @@
 #include "cli/batch.h"
+#include "cli/format.h"
 #include "cli/request.h"
 #include "cli/source.h"
 #include "cli/table.h"

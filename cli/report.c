@@ -1,5 +1,6 @@
 #include "cli/report.h"
 
+#include "cli/format.h"
 #include "cli/table.h"
 #include "cli/text.h"
 #include "common/location.h"

@@ -5,6 +5,7 @@
 #include "common/directive.h"
 #include "common/json/json.h"
 #include "common/request/dxbc.h"
+#include "common/stage_extensions.h"
 
 #include <strings.h>
 
@@ -34,21 +35,9 @@ static const struct extension language_extensions[] = {{"spv", SHC_LANGUAGE_SPIR
                                                        {"spvasm", SHC_LANGUAGE_SPIRV_ASSEMBLY},
                                                        {0}};
 
-static const struct extension stage_extensions[] = {{"vert", SHC_STAGE_VERTEX},
-                                                    {"tesc", SHC_STAGE_TESS_CONTROL},
-                                                    {"tese", SHC_STAGE_TESS_EVALUATION},
-                                                    {"geom", SHC_STAGE_GEOMETRY},
-                                                    {"frag", SHC_STAGE_FRAGMENT},
-                                                    {"comp", SHC_STAGE_COMPUTE},
-                                                    {"task", SHC_STAGE_TASK},
-                                                    {"mesh", SHC_STAGE_MESH},
-                                                    {"rgen", SHC_STAGE_RAY_GENERATION},
-                                                    {"rint", SHC_STAGE_INTERSECTION},
-                                                    {"rahit", SHC_STAGE_ANY_HIT},
-                                                    {"rchit", SHC_STAGE_CLOSEST_HIT},
-                                                    {"rmiss", SHC_STAGE_MISS},
-                                                    {"rcall", SHC_STAGE_CALLABLE},
-                                                    {0}};
+#define ROW(text, stage) {text, stage},
+static const struct extension stage_extensions[] = {STAGE_EXTENSIONS(ROW){0}};
+#undef ROW
 
 /* Other languages' files end in these too, so they count only before .glsl or .hlsl. */
 static const struct extension short_stage_extensions[] = {

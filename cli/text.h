@@ -37,19 +37,4 @@ bool is_true_at(const json_t *object, const char *name);
 void append_json(struct buffer *text, const json_t *value, size_t flags);
 void append_plain(struct buffer *text, json_t *value);
 
-struct short_text {
-    char text[32];
-};
-
-struct short_text format_count(uint64_t count);                /* 1,510 */
-struct short_text format_size(uint64_t bytes);                 /* 20.3 KiB */
-struct short_text format_duration(uint64_t us);                /* 1.9 ms, 3 h */
-struct short_text format_age(uint64_t time_ms);                /* 5 min ago */
-struct short_text format_share(uint64_t part, uint64_t whole); /* 99.5% */
-
-static inline bool status_is_no_daemon(shc_status status)
-{
-    return status == SHC_ERROR_NO_DAEMON || status == SHC_ERROR_TIMEOUT;
-}
-
 #endif

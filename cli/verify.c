@@ -1,4 +1,5 @@
 #include "cli/entries.h"
+#include "cli/format.h"
 #include "cli/table.h"
 
 static void print(const json_t *answer, bool reconverts)

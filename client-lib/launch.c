@@ -16,11 +16,6 @@
 
 extern char **environ;
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* A game's overlays and bundled libraries are not for the daemon. */
 static char **clean_environment(void)
 {

@@ -16,6 +16,11 @@ static inline int64_t monotonic_ms(void)
     return (int64_t)(clock_ns(CLOCK_MONOTONIC) / 1000000U);
 }
 
+static inline int64_t wall_clock_ms(void)
+{
+    return (int64_t)(clock_ns(CLOCK_REALTIME) / 1000000U);
+}
+
 /* A signal may cut it short. */
 static inline void sleep_us(uint32_t microseconds)
 {

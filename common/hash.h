@@ -25,4 +25,13 @@ struct hash_text {
 /* The 16 bytes in memory order, so that a prefix of the text is a prefix of the stored key. */
 struct hash_text hash_format(shc_hash hash);
 
+#define MIN_HASH_DIGITS 4U
+
+/* Whether the text is a hash's digits, or enough of the first to stand for it. */
+static inline bool is_hash_prefix(const char *text)
+{
+    const size_t length = strspn(text, "0123456789abcdefABCDEF");
+    return !text[length] && length >= MIN_HASH_DIGITS && length <= 2 * sizeof(shc_hash);
+}
+
 #endif

@@ -21,11 +21,13 @@ libcommon_la_SOURCES = \
 	common/frame.c common/frame.h \
 	common/hash.c common/hash.h \
 	common/hot_table.h \
+	common/io.h \
 	common/location.c common/location.h \
 	common/mailbox.c common/mailbox.h \
 	common/platform/platform.h $(PLATFORM_SOURCE) \
 	common/protocol.h \
 	common/sanitizer.h \
+	common/stage_extensions.h \
 	common/units.c common/units.h \
 	common/util.h
 

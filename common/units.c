@@ -23,3 +23,15 @@ bool parse_size(const char *text, uint64_t *bytes, struct error *error)
     *bytes = (uint64_t)value;
     return true;
 }
+
+bool parse_bool(const char *text, uint32_t *value)
+{
+    static const char *const words[] = {"false", "true", "0", "1", "off", "on", "no", "yes"};
+    for (uint32_t i = 0; i < ARRAY_SIZE(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *value = i % 2;
+            return true;
+        }
+    }
+    return false;
+}

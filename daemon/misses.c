@@ -1,6 +1,7 @@
 #include "daemon/misses.h"
 
 #include "common/chain.h"
+#include "common/clock.h"
 #include "daemon/daemon.h"
 
 #include <stdlib.h>

@@ -89,13 +89,11 @@ static bool parse_number(const char *text, uint64_t *value, struct error *error)
 
 static bool parse_switch(const char *text, uint64_t *value, struct error *error)
 {
-    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
-    for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-        *value = i % 2;
-        if (strcasecmp(text, words[i]) == 0)
-            return true;
-    }
-    return error_set(error, SHC_ERROR_INVALID, "'%s' is neither yes nor no", text);
+    uint32_t is_on;
+    if (!parse_bool(text, &is_on))
+        return error_set(error, SHC_ERROR_INVALID, "'%s' is neither yes nor no", text);
+    *value = is_on;
+    return true;
 }
 
 static bool is_text(const struct setting *setting)

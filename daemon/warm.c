@@ -240,8 +240,7 @@ static void release(struct warming *warming)
     bytes_unref(warming->application);
     if (warming->file >= 0)
         close(warming->file);
-    if (warming->share)
-        share_unref(warming->share);
+    share_unref(warming->share);
 }
 
 static void end(struct chore *chore, bool succeeded)

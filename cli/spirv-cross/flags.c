@@ -1,5 +1,6 @@
 /* Reads a command line by the table in flags.def. */
 #include "cli/spirv-cross/command.h"
+#include "common/stage_extensions.h"
 
 #include <ctype.h>
 #include <spirv/unified1/spirv.h>
@@ -27,42 +28,30 @@ static const struct {
     enum syntax syntax;
     char text[16];
     uint32_t value;
-} words[] = {
-    {SYNTAX_STAGE, "vert", SHC_STAGE_VERTEX},
-    {SYNTAX_STAGE, "tesc", SHC_STAGE_TESS_CONTROL},
-    {SYNTAX_STAGE, "tese", SHC_STAGE_TESS_EVALUATION},
-    {SYNTAX_STAGE, "geom", SHC_STAGE_GEOMETRY},
-    {SYNTAX_STAGE, "frag", SHC_STAGE_FRAGMENT},
-    {SYNTAX_STAGE, "comp", SHC_STAGE_COMPUTE},
-    {SYNTAX_STAGE, "task", SHC_STAGE_TASK},
-    {SYNTAX_STAGE, "mesh", SHC_STAGE_MESH},
-    {SYNTAX_STAGE, "rgen", SHC_STAGE_RAY_GENERATION},
-    {SYNTAX_STAGE, "rint", SHC_STAGE_INTERSECTION},
-    {SYNTAX_STAGE, "rahit", SHC_STAGE_ANY_HIT},
-    {SYNTAX_STAGE, "rchit", SHC_STAGE_CLOSEST_HIT},
-    {SYNTAX_STAGE, "rmiss", SHC_STAGE_MISS},
-    {SYNTAX_STAGE, "rcall", SHC_STAGE_CALLABLE},
-    {SYNTAX_FORMAT, "other", SHC_FORMAT_OTHER},
-    {SYNTAX_FORMAT, "u8", SHC_FORMAT_UINT8},
-    {SYNTAX_FORMAT, "u16", SHC_FORMAT_UINT16},
-    {SYNTAX_FORMAT, "any16", SHC_FORMAT_ANY16},
-    {SYNTAX_FORMAT, "any32", SHC_FORMAT_ANY32},
-    {SYNTAX_RATE, "vertex", SHC_RATE_PER_VERTEX},
-    {SYNTAX_RATE, "primitive", SHC_RATE_PER_PRIMITIVE},
-    {SYNTAX_RATE, "patch", SHC_RATE_PER_PATCH},
-    {SYNTAX_DIRECTION, "in", SHC_EDIT_RENAME_INPUT},
-    {SYNTAX_DIRECTION, "out", SHC_EDIT_RENAME_OUTPUT},
-    {SYNTAX_BUILTIN, "Position", SpvBuiltInPosition},
-    {SYNTAX_BUILTIN, "PointSize", SpvBuiltInPointSize},
-    {SYNTAX_BUILTIN, "ClipDistance", SpvBuiltInClipDistance},
-    {SYNTAX_BUILTIN, "CullDistance", SpvBuiltInCullDistance},
-    /* SPIRV-Cross's HLSLBindingFlags. */
-    {SYNTAX_REGISTERS, "push", 1},
-    {SYNTAX_REGISTERS, "cbv", 2},
-    {SYNTAX_REGISTERS, "srv", 4},
-    {SYNTAX_REGISTERS, "uav", 8},
-    {SYNTAX_REGISTERS, "sampler", 16},
-    {SYNTAX_REGISTERS, "all", INT32_MAX},
+} words[] = {{SYNTAX_FORMAT, "other", SHC_FORMAT_OTHER},
+             {SYNTAX_FORMAT, "u8", SHC_FORMAT_UINT8},
+             {SYNTAX_FORMAT, "u16", SHC_FORMAT_UINT16},
+             {SYNTAX_FORMAT, "any16", SHC_FORMAT_ANY16},
+             {SYNTAX_FORMAT, "any32", SHC_FORMAT_ANY32},
+             {SYNTAX_RATE, "vertex", SHC_RATE_PER_VERTEX},
+             {SYNTAX_RATE, "primitive", SHC_RATE_PER_PRIMITIVE},
+             {SYNTAX_RATE, "patch", SHC_RATE_PER_PATCH},
+             {SYNTAX_DIRECTION, "in", SHC_EDIT_RENAME_INPUT},
+             {SYNTAX_DIRECTION, "out", SHC_EDIT_RENAME_OUTPUT},
+             {SYNTAX_BUILTIN, "Position", SpvBuiltInPosition},
+             {SYNTAX_BUILTIN, "PointSize", SpvBuiltInPointSize},
+             {SYNTAX_BUILTIN, "ClipDistance", SpvBuiltInClipDistance},
+             {SYNTAX_BUILTIN, "CullDistance", SpvBuiltInCullDistance},
+             /* SPIRV-Cross's HLSLBindingFlags. */
+             {SYNTAX_REGISTERS, "push", 1},
+             {SYNTAX_REGISTERS, "cbv", 2},
+             {SYNTAX_REGISTERS, "srv", 4},
+             {SYNTAX_REGISTERS, "uav", 8},
+             {SYNTAX_REGISTERS, "sampler", 16},
+             {SYNTAX_REGISTERS, "all", INT32_MAX},
+#define ROW(text, stage) {SYNTAX_STAGE, text, stage},
+             STAGE_EXTENSIONS(ROW)
+#undef ROW
 };
 
 struct operand {

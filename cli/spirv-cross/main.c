@@ -5,6 +5,7 @@
 #include "cli/spirv-cross/real.h"
 #include "client-lib/admin.h"
 #include "common/bounds.h"
+#include "common/io.h"
 
 #include <err.h>
 #include <fcntl.h>
@@ -31,16 +32,12 @@ static bool spool_standard_input(struct error *error)
     return true;
 }
 
-/* Leaves the file's position alone. */
 static bool read_whole(int file, size_t size, struct buffer *module, struct error *error)
 {
-    if (!buffer_reserve(module, size))
+    if (!buffer_extend(module, size))
         return error_out_of_memory(error);
-    for (ssize_t got; module->size < size; module->size += (size_t)got)
-        if ((got = pread(file, module->data + module->size, size - module->size,
-                         (off_t)module->size)) <= 0)
-            return error_set_errno(error, SHC_ERROR_STORAGE, "cannot read");
-    return true;
+    return read_all_at(file, 0, module->data, size) ||
+           error_set_errno(error, SHC_ERROR_STORAGE, "cannot read");
 }
 
 static bool read_module(const char *path, struct buffer *module, struct error *error)
@@ -120,9 +117,7 @@ static int run_cached(char *const *arguments, struct error *error)
     if (!command_parse(&command, arguments, error))
         status = EXIT_USAGE;
     else if (!convert(client, &command, error))
-        status = error->status == SHC_ERROR_NO_DAEMON || error->status == SHC_ERROR_TIMEOUT
-                     ? EXIT_NO_DAEMON
-                     : EXIT_FAILED;
+        status = status_is_no_daemon(error->status) ? EXIT_NO_DAEMON : EXIT_FAILED;
     if (status == EXIT_USAGE || status == EXIT_FAILED)
         count_bypass(client);
     command_free(&command);

@@ -1,5 +1,6 @@
 /* A configuration is read by encoding it, so that the one decoder builds its lists. */
 #include "common/bounds.h"
+#include "common/directive.h"
 #include "common/json/values.h"
 
 #include <strings.h>
@@ -164,10 +165,7 @@ static json_t *respell(json_t *config, struct error *error)
 
 json_t *config_parse(struct span text, struct error *error)
 {
-    static const uint8_t byte_order_mark[] = {0xef, 0xbb, 0xbf};
-    if (text.size >= sizeof byte_order_mark &&
-        memcmp(text.data, byte_order_mark, sizeof byte_order_mark) == 0)
-        text = span_of(text.data + sizeof byte_order_mark, text.size - sizeof byte_order_mark);
+    text = text_without_bom(text);
     json_error_t fault;
     json_t *config = json_loadb(text.size ? (const char *)text.data : "", text.size,
                                 JSON_REJECT_DUPLICATES, &fault);

@@ -128,11 +128,7 @@ static json_t *name_entry(enum tag tag, const uint8_t *entry, const struct colum
 
 static json_t *option_or_default(uint32_t id, const uint8_t *entry)
 {
-    if (entry)
-        return option_to_json(*(const shc_option *)entry);
-    const uint32_t fallback = option_rules[id].fallback;
-    const bool unset = fallback == UNSET && option_rules[id].type != TYPE_MASK;
-    return unset ? json_null() : option_to_json((shc_option){id, fallback});
+    return entry ? option_to_json(*(const shc_option *)entry) : option_default_to_json(id);
 }
 
 /* Either entry may be NULL. */

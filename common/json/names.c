@@ -1,4 +1,5 @@
 #include "common/json/values.h"
+#include "common/stage_extensions.h"
 
 #include <ctype.h>
 
@@ -17,10 +18,9 @@ static const struct {
     [NAMES_SERVED] = {TYPE_SERVED, "tier"},
 };
 
-/* The stages as file extensions name them. */
-static const char *const short_stages[] = {"",     "vert",  "tesc",  "tese",  "geom",
-                                           "frag", "comp",  "task",  "mesh",  "rgen",
-                                           "rint", "rahit", "rchit", "rmiss", "rcall"};
+#define ROW(text, stage) [stage] = (text),
+static const char *const short_stages[] = {STAGE_EXTENSIONS(ROW)};
+#undef ROW
 
 struct letters {
     size_t count;

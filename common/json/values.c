@@ -1,5 +1,7 @@
 #include "common/json/values.h"
 
+#include "common/units.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -41,18 +43,6 @@ static bool parse_real(const char *text, double *real)
     errno = 0;
     *real = strtod(text, &end);
     return end != text && !*end && !(errno && isinf(*real));
-}
-
-static bool parse_bool(const char *text, uint32_t *word)
-{
-    static const char *const names[] = {"false", "true", "0", "1", "off", "on", "no", "yes"};
-    for (uint32_t i = 0; i < ARRAY_SIZE(names); i++) {
-        if (strcasecmp(text, names[i]) == 0) {
-            *word = i % 2;
-            return true;
-        }
-    }
-    return false;
 }
 
 /* Reads up to `parts` numbers below `base`, with dots between them, as the digits of one number. */
@@ -300,6 +290,13 @@ json_t *word_to_json(enum field_type_id type, uint32_t word)
 json_t *option_to_json(shc_option option)
 {
     return word_to_json(option_rules[option.id].type, option.value);
+}
+
+json_t *option_default_to_json(uint32_t id)
+{
+    const struct option_rule *rule = &option_rules[id];
+    const bool is_unset = rule->fallback == UNSET && rule->type != TYPE_MASK;
+    return is_unset ? json_null() : word_to_json(rule->type, rule->fallback);
 }
 
 static json_t *spec_to_json(struct span bytes)

@@ -29,6 +29,8 @@ static inline bool columns_equal(const struct column *column, const uint8_t *a, 
 
 json_t *word_to_json(enum field_type_id type, uint32_t word);
 json_t *option_to_json(shc_option option);
+/* null for an option that has none. */
+json_t *option_default_to_json(uint32_t id);
 json_t *column_to_json(const struct column *column, const uint8_t *entry);
 /* An object, or the bare value in a list of one column. */
 json_t *entry_to_json(enum tag tag, const uint8_t *entry);

@@ -4,7 +4,7 @@ libfrontends_a_SOURCES = \
 	converters/frontends/frontends.c converters/frontends/frontends.h \
 	converters/frontends/glslang.cpp converters/frontends/glslang.h \
 	converters/frontends/loose_uniforms.c \
-	converters/frontends/plain_heap.c \
-	converters/frontends/source.c
+	converters/frontends/source.c \
+	converters/worker/plain_heap.c
 
 FRONTEND_LIBS = libfrontends.a $(GLSLANG_LIBS) $(VKD3D_STATIC_LIBS)

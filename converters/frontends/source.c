@@ -71,7 +71,7 @@ static bool explain(char *log, struct error *error)
             strstr(line, "compilation terminated") || strstr(line, "No code generated") ||
             strstr(line, "HLSL parsing failed"))
             continue;
-        if (strstr(line, "ERROR: ") == line)
+        if (starts_with(line, "ERROR: "))
             line += strlen("ERROR: ");
         struct span said = span_of(line, strlen(line));
         while (said.size && said.data[said.size - 1] == ' ')

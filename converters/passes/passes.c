@@ -1,3 +1,4 @@
+#include "common/request/fields.h"
 #include "converters/passes/pass.h"
 
 #include <stdlib.h>
@@ -5,21 +6,19 @@
 
 struct pass {
     shc_pass bit;
-    const char *name;
     bool (*may_apply)(const struct pass_plan *plan, const uint32_t *words, size_t count);
     bool (*run)(struct pass_job *job);
 };
 
 /* In the order in which they run. */
 static const struct pass passes[] = {
-    {SHC_PASS_SPECIALIZE, "specialize", NULL, specialize_run},
-    {SHC_PASS_INHERIT_QUALIFIERS, "inherit-qualifiers", inherit_qualifiers_may_apply,
-     inherit_qualifiers_run},
-    {SHC_PASS_RETAIN_GEOMETRY_OUTPUTS, "retain-geometry-outputs", retain_geometry_outputs_may_apply,
+    {SHC_PASS_SPECIALIZE, NULL, specialize_run},
+    {SHC_PASS_INHERIT_QUALIFIERS, inherit_qualifiers_may_apply, inherit_qualifiers_run},
+    {SHC_PASS_RETAIN_GEOMETRY_OUTPUTS, retain_geometry_outputs_may_apply,
      retain_geometry_outputs_run},
-    {SHC_PASS_COMPACT_TEMPS, "compact-temps", NULL, compact_temps_run},
-    {SHC_PASS_STRIP_DEBUG, "strip-debug", NULL, strip_debug_run},
-    {SHC_PASS_OPTIMIZE, "optimize", NULL, optimize_run},
+    {SHC_PASS_COMPACT_TEMPS, NULL, compact_temps_run},
+    {SHC_PASS_STRIP_DEBUG, NULL, strip_debug_run},
+    {SHC_PASS_OPTIMIZE, NULL, optimize_run},
 };
 
 struct run {
@@ -77,10 +76,10 @@ bool passes_run(const struct pass_plan *plan, const uint32_t *words, size_t coun
     for (const struct pass *pass = passes; pass < passes + ARRAY_SIZE(passes); pass++)
         if (plan->passes & pass->bit && (!pass->may_apply || pass->may_apply(plan, words, count)))
             run.wanted |= pass->bit;
-    if (!run.wanted || spirv_with_module(run_passes, &run, error) ||
-        run.consent == PASS_LEAVE_ALONE)
+    if (!run.wanted || spirv_with_module(run_passes, &run, error))
         return true;
     if (run.current && run.consent != PASS_FAIL)
-        error_prefix(error, "pass %s", run.current->name);
+        error_prefix(error, "pass %s",
+                     field_types[TYPE_PASSES].names[__builtin_ctz(run.current->bit)]);
     return false;
 }

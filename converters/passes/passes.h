@@ -6,8 +6,6 @@
 
 enum pass_consent {
     PASS_GO_ON,
-    /* passes_run succeeds and reports no change. */
-    PASS_LEAVE_ALONE,
     /* passes_run fails with the error that the callback set. */
     PASS_FAIL
 };

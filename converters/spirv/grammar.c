@@ -1,5 +1,7 @@
 #include "converters/spirv/grammar.h"
 
+#include "common/util.h"
+
 #include <string.h>
 
 struct walk {
@@ -141,11 +143,6 @@ static bool is_listed(const char *name, const char *const *list)
     while (*list && strcmp(*list, name) != 0)
         list++;
     return *list;
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 bool spirv_is_debug_set(const char *name)

@@ -1,5 +1,6 @@
 #include "converters/spirv/tools.h"
 
+#include "common/directive.h"
 #include "converters/spirv/grammar.h"
 
 #include <spirv-tools/libspirv.h>
@@ -68,8 +69,7 @@ static uint32_t stated_version(struct span text)
 
 bool spirv_assemble(struct span text, struct buffer *module, struct error *error)
 {
-    if (text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
-        text = span_of(text.data + 3, text.size - 3);
+    text = text_without_bom(text);
     spv_context context = spvContextCreate(environment);
     spv_binary binary = NULL;
     spv_diagnostic diagnostic = NULL;

@@ -43,6 +43,11 @@ static void end_call(struct admin_call *call)
     free(call);
 }
 
+bool admin_flag(const struct admin_call *call, const char *name)
+{
+    return json_is_true(json_object_get(call->arguments, name));
+}
+
 void admin_progress(struct admin_call *call, uint64_t done, uint64_t total)
 {
     const struct progress progress = {done, total};

@@ -32,6 +32,8 @@ struct admin_call {
 void admin_start(struct session *session, struct frame *frame);
 void admin_abandon(struct session *session);
 
+/* Whether the argument is given as true. */
+bool admin_flag(const struct admin_call *call, const char *name);
 void admin_progress(struct admin_call *call, uint64_t done, uint64_t total);
 /* Takes over `answer`, where NULL means that memory ran out. `data` may be NULL. */
 void admin_reply(struct admin_call *call, json_t *answer, struct bytes *data);

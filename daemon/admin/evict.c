@@ -101,7 +101,7 @@ static void done(struct selection *selection)
 {
     const struct eviction *eviction = (struct eviction *)selection;
     /* Memory may also hold what could not be stored. Pinned entries come back from the disk. */
-    if (selection_flag(selection, "all") && !eviction->is_dry_run && !selection->task.failed)
+    if (admin_flag(selection->call, "all") && !eviction->is_dry_run && !selection->task.failed)
         hot_clear(&selection->call->daemon->hot);
     selection_end(selection,
                   json_pack("{sI sI sI sb sI so}", "evicted", eviction->evicted, "bytes",
@@ -116,7 +116,7 @@ static bool read_size(struct eviction *eviction, const json_t *size)
     struct selection *selection = &eviction->selection;
     if (!json_is_integer(size) || json_integer_value(size) < 0)
         return selection_refuse(selection, "\"to_size\" must be a number of bytes");
-    if (selection->keys || selection_flag(selection, "all"))
+    if (selection->keys || admin_flag(selection->call, "all"))
         return selection_refuse(selection, "a size cannot go with keys or --all");
     eviction->has_size = true;
     eviction->size = (uint64_t)json_integer_value(size);
@@ -131,7 +131,7 @@ void admin_evict(struct admin_call *call)
         return;
     struct eviction *eviction = (struct eviction *)selection;
     eviction->directory = store_settings(call->daemon->store)->directory;
-    eviction->is_dry_run = selection_flag(selection, "dry_run");
+    eviction->is_dry_run = admin_flag(selection->call, "dry_run");
     eviction->keys = json_array();
     selection->scan.visit = visit;
     selection->step = step;

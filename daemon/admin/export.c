@@ -109,7 +109,7 @@ static void end(struct chore *chore, bool succeeded)
 
 void admin_export(struct admin_call *call)
 {
-    const bool own_requests = json_is_true(json_object_get(call->arguments, "own_requests"));
+    const bool own_requests = admin_flag(call, "own_requests");
     struct filter filter = {.application = call->session->application->name,
                             .kinds = 1U << ENTRY_RESULT};
     struct chore draft = {.run = run, .end = end, .daemon = call->daemon, .call = call};

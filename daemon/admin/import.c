@@ -11,11 +11,6 @@
 #include "daemon/session.h"
 #include "daemon/warm.h"
 
-static bool asks_for(const struct chore *chore, const char *flag)
-{
-    return json_is_true(json_object_get(chore->call->arguments, flag));
-}
-
 static bool open_only(struct chore *chore)
 {
     struct merge *merge = CONTAINER_OF(chore, struct merge, catalog.chore);
@@ -26,7 +21,8 @@ static bool open_only(struct chore *chore)
 static bool open_and_merge(struct chore *chore)
 {
     struct merge *merge = CONTAINER_OF(chore, struct merge, catalog.chore);
-    return open_only(chore) && (asks_for(chore, "check") ? merge_check : merge_apply)(merge);
+    return open_only(chore) &&
+           (admin_flag(chore->call, "check") ? merge_check : merge_apply)(merge);
 }
 
 static json_t *conclude(struct merge *merge)
@@ -34,7 +30,7 @@ static json_t *conclude(struct merge *merge)
     struct chore *chore = &merge->catalog.chore;
     const bool own_requests = chore->run == open_only;
     const json_int_t entries = merge->pack->trailer.entry_count;
-    if (asks_for(chore, "check"))
+    if (admin_flag(chore->call, "check"))
         return json_pack("{sI}", "entries", entries);
     json_int_t queued = 0;
     for (json_int_t i = 0; i < entries; i++) {
@@ -76,7 +72,7 @@ void admin_import(struct admin_call *call)
     struct chore draft = {
         .end = end, .daemon = call->daemon, .call = call, .held_bytes = call->data->size};
     /* A game does not wait its turn behind a long merge. */
-    draft.run = asks_for(&draft, "own_requests") ? open_only : open_and_merge;
+    draft.run = admin_flag(call, "own_requests") ? open_only : open_and_merge;
     struct chore *chore = chore_new(sizeof(struct merge), &draft);
     if (chore)
         chore_start(chore);

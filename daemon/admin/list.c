@@ -100,7 +100,7 @@ static void plan(struct listing *listing, struct database *db)
     struct scan *scan = &listing->selection.scan;
     const char *application = scan->filter.application;
     listing->is_planned = true;
-    listing->total = sql_integer(db, "SELECT entries FROM totals", NULL);
+    listing->total = entry_count(db);
     if (listing->sort > SORT_CREATED || listing->selection.keys ||
         (application && application_entry_count(db, application) < FEW_ENTRIES))
         return;
@@ -184,7 +184,7 @@ static bool read_arguments(struct listing *listing)
     if (limit < 1 || limit > MAX_PAGE_ENTRIES)
         return selection_refuse(selection, "a page has 1 to 10000 entries");
     listing->limit = (size_t)limit;
-    listing->is_reversed = selection_flag(selection, "reverse");
+    listing->is_reversed = admin_flag(selection->call, "reverse");
     while (strcmp(sort, sort_names[listing->sort]) != 0)
         if (++listing->sort == ARRAY_SIZE(sort_names))
             return selection_refuse(selection, "sort by used, created, size, cost or uses");

@@ -1,5 +1,16 @@
-libdaemon_a_SOURCES += daemon/admin/admin.h
-libdaemon_a_SOURCES += daemon/admin/evict.c daemon/admin/list.c daemon/admin/pin.c \
-	daemon/admin/selection.c daemon/admin/selection.h daemon/admin/show.c daemon/admin/verify.c
-libdaemon_a_SOURCES += daemon/admin/disassemble.c daemon/admin/explain.c
-libdaemon_a_SOURCES += daemon/admin/admin.c daemon/admin/stats.c
+libdaemon_a_SOURCES += \
+	daemon/admin/admin.c daemon/admin/admin.h \
+	daemon/admin/compact.c \
+	daemon/admin/disassemble.c \
+	daemon/admin/evict.c \
+	daemon/admin/explain.c \
+	daemon/admin/export.c \
+	daemon/admin/import.c \
+	daemon/admin/list.c \
+	daemon/admin/misses.c \
+	daemon/admin/pin.c \
+	daemon/admin/selection.c daemon/admin/selection.h \
+	daemon/admin/show.c \
+	daemon/admin/stats.c \
+	daemon/admin/verify.c \
+	daemon/admin/warm.c

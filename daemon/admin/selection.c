@@ -47,15 +47,10 @@ struct selection *selection_new(struct admin_call *call, size_t size)
     return NULL;
 }
 
-bool selection_flag(const struct selection *selection, const char *name)
-{
-    return json_is_true(json_object_get(selection->call->arguments, name));
-}
-
 bool selection_is_explicit(struct selection *selection)
 {
     const bool is_narrowed = selection->keys || !filter_is_empty(&selection->scan.filter);
-    if (is_narrowed != selection_flag(selection, "all"))
+    if (is_narrowed != admin_flag(selection->call, "all"))
         return true;
     return selection_refuse(selection, is_narrowed ? "--all cannot go with keys or a filter"
                                                    : "give keys, a filter or --all");

@@ -33,8 +33,6 @@ struct selection *selection_new(struct admin_call *call, size_t size);
 /* For commands that change entries: false, with the error in `task`, unless the call has keys, a
  * filter or "all". */
 bool selection_is_explicit(struct selection *selection);
-bool selection_flag(const struct selection *selection, const char *name);
-
 void selection_run(struct selection *selection);
 /* Visits entries until the step is over, and returns true if there may be more. An unknown or
  * ambiguous key fails the task before the first visit. */

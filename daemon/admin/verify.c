@@ -118,7 +118,7 @@ static void note_structure(struct verification *verification, const char *compla
 static void survey(struct verification *verification, struct database *db)
 {
     struct error complaint;
-    const json_int_t entries = sql_integer(db, "SELECT entries FROM totals", NULL);
+    const json_int_t entries = entry_count(db);
     verification->is_surveyed = true;
     if (verification->is_rebuilt) {
         const json_int_t lost =
@@ -232,8 +232,8 @@ void admin_verify(struct admin_call *call)
     if (!selection)
         return;
     struct verification *verification = (struct verification *)selection;
-    verification->reconverts = selection_flag(selection, "reconvert");
-    verification->repairs = selection_flag(selection, "repair");
+    verification->reconverts = admin_flag(selection->call, "reconvert");
+    verification->repairs = admin_flag(selection->call, "repair");
     verification->is_whole = !selection->keys && filter_is_empty(&selection->scan.filter);
     verification->problems = json_array();
     selection->scan.visit = visit;

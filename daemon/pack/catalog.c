@@ -37,6 +37,13 @@ bool catalog_list_store(struct catalog *catalog)
     return !catalog->listing.failed || error_out_of_memory(&catalog->chore.error);
 }
 
+static void clear_batch(struct catalog *catalog)
+{
+    while (catalog->batch_count)
+        pack_entry_unref(&catalog->batch[--catalog->batch_count]);
+    catalog->batch_bytes = 0;
+}
+
 static bool wants_more(const struct catalog *catalog)
 {
     return catalog->next < catalog_count(catalog) && catalog->batch_count < BATCH_ENTRIES &&
@@ -93,14 +100,14 @@ static bool read_rows(struct chore *chore, struct database *db)
 
 bool catalog_read_store(struct catalog *catalog)
 {
-    catalog_clear_batch(catalog);
+    clear_batch(catalog);
     return chore_in_store(&catalog->chore, read_rows);
 }
 
 bool catalog_read_pack(struct catalog *catalog, const struct pack *pack, struct codec *codec,
                        unsigned parts)
 {
-    catalog_clear_batch(catalog);
+    clear_batch(catalog);
     bool ok = true;
     while (ok && wants_more(catalog)) {
         struct pack_entry entry;
@@ -111,16 +118,9 @@ bool catalog_read_pack(struct catalog *catalog, const struct pack *pack, struct 
     return ok;
 }
 
-void catalog_clear_batch(struct catalog *catalog)
-{
-    while (catalog->batch_count)
-        pack_entry_unref(&catalog->batch[--catalog->batch_count]);
-    catalog->batch_bytes = 0;
-}
-
 void catalog_free(struct catalog *catalog)
 {
-    catalog_clear_batch(catalog);
+    clear_batch(catalog);
     buffer_free(&catalog->listing);
 }
 

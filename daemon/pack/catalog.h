@@ -49,7 +49,6 @@ bool catalog_read_store(struct catalog *catalog);
 /* The same from a pack, whose index is `position`. A damaged entry fails the chore. */
 bool catalog_read_pack(struct catalog *catalog, const struct pack *pack, struct codec *codec,
                        unsigned parts);
-void catalog_clear_batch(struct catalog *catalog);
 void catalog_free(struct catalog *catalog);
 
 /* As pack_open, but it checks every content too. */

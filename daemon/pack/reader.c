@@ -1,5 +1,6 @@
 #include "common/bounds.h"
 #include "common/hash.h"
+#include "common/io.h"
 #include "daemon/pack/pack.h"
 
 #include <errno.h>
@@ -36,17 +37,10 @@ static bool read_at(const struct pack *pack, uint64_t offset, void *out, size_t 
             memcpy(out, pack->memory->data + offset, size);
         return true;
     }
-    for (size_t done = 0; done < size;) {
-        const ssize_t got =
-            pread(pack->file, (uint8_t *)out + done, size - done, (off_t)(offset + done));
-        if (got > 0)
-            done += (size_t)got;
-        else if (got == 0)
-            return truncated(error);
-        else if (errno != EINTR)
-            return error_set_errno(error, SHC_ERROR_STORAGE, "cannot read the pack");
-    }
-    return true;
+    if (read_all_at(pack->file, offset, out, size))
+        return true;
+    return errno ? error_set_errno(error, SHC_ERROR_STORAGE, "cannot read the pack")
+                 : truncated(error);
 }
 
 static bool take_source(struct pack *pack, int file, struct bytes *memory, uint64_t *size,

@@ -1,11 +1,10 @@
 /* A pack has dictionaries of its own. The store's would carry pieces of shaders that the filter
  * left out. */
 #include "common/hash.h"
+#include "common/io.h"
 #include "daemon/pack/pack.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 struct pack_writer {
     int file;
@@ -56,14 +55,8 @@ static bool emit(struct pack_writer *writer, struct span bytes, struct error *er
         buffer_append(writer->memory, bytes.data, bytes.size);
         return !writer->memory->failed || error_out_of_memory(error);
     }
-    for (size_t done = 0; done < bytes.size;) {
-        const ssize_t written = write(writer->file, bytes.data + done, bytes.size - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno != EINTR)
-            return error_set_errno(error, SHC_ERROR_STORAGE, "cannot write the pack");
-    }
-    return true;
+    return write_all(writer->file, bytes) ||
+           error_set_errno(error, SHC_ERROR_STORAGE, "cannot write the pack");
 }
 
 static struct pack_content_row *row_of(const struct pack_writer *writer, uint32_t number)

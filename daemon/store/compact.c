@@ -5,6 +5,7 @@
  * over everything has moved their contents on, so finding one means that a pass was cut short. */
 #include "daemon/store/compact.h"
 
+#include "common/clock.h"
 #include "daemon/store/contents.h"
 #include "daemon/store/rows.h"
 #include "daemon/store/space.h"

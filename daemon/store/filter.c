@@ -1,3 +1,4 @@
+#include "common/clock.h"
 #include "common/json/json.h"
 #include "daemon/store/scan.h"
 

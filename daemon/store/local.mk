@@ -1,5 +1,6 @@
 libdaemon_a_SOURCES += \
 	daemon/store/audit.c daemon/store/audit.h \
+	daemon/store/compact.c daemon/store/compact.h \
 	daemon/store/contents.c daemon/store/contents.h \
 	daemon/store/database.c daemon/store/database.h \
 	daemon/store/filter.c \

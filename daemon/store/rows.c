@@ -1,17 +1,9 @@
 #include "daemon/store/rows.h"
 
+#include "common/clock.h"
 #include "common/request/summary.h"
 #include "daemon/store/contents.h"
 #include "daemon/store/key_filter.h"
-
-#include <time.h>
-
-int64_t wall_clock_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 void row_from_query(sqlite3_stmt *query, struct row *row)
 {
@@ -250,6 +242,11 @@ int64_t entry_write_for(struct database *db, const struct entry *entry, const ch
     if (application)
         row_attribute(db, id, application);
     return id;
+}
+
+int64_t entry_count(struct database *db)
+{
+    return sql_integer(db, "SELECT entries FROM totals", NULL);
 }
 
 int64_t application_find(struct database *db, const char *name)

@@ -65,6 +65,7 @@ static inline int64_t entry_write(struct database *db, const struct entry *entry
 
 /* The key of the summary that comes with a result. */
 shc_hash entry_summary_key(const struct entry *entry);
+int64_t entry_count(struct database *db);
 
 /* 0 if the name is unknown. */
 int64_t application_find(struct database *db, const char *name);
@@ -81,7 +82,5 @@ void row_set_pinned(struct database *db, int64_t id, bool pinned);
 void row_remove(struct database *db, const struct row *row);
 void row_remove_damaged(struct database *db, const struct row *row);
 void summary_remove_damaged(struct database *db, int64_t input);
-
-int64_t wall_clock_ms(void);
 
 #endif

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#define MIN_KEY_DIGITS 4U
-
 /* Each query yields a row, then its position in the order, and starts after the position ?1, ?2. */
 #define SELECT_FROM(position) "SELECT " ROW_COLUMNS ", " position " FROM "
 static const struct order {
@@ -74,7 +72,7 @@ static sqlite3_stmt *resume(struct scan *scan, struct database *db, const struct
     if (!scan->examined)
         scan->total = (uint64_t)(order == &by_first_use
                                      ? application_entry_count(db, scan->filter.application)
-                                     : sql_integer(db, "SELECT entries FROM totals", NULL));
+                                     : entry_count(db));
     return sql_query(db, order->sql,
                      VALUES(sql_int(scan->position[0]), sql_int(scan->position[1]),
                             order == &by_first_use ? sql_int(application) : (struct sql_value){0}));
@@ -110,11 +108,11 @@ bool scan_step(struct scan *scan, struct database *db)
 }
 
 /* The key that starts with the digits and goes on with `filler`. */
-static shc_hash complete_key(const char *digits, size_t length, char filler)
+static shc_hash complete_key(const char *digits, char filler)
 {
     struct hash_text text;
     memset(text.digits, filler, sizeof text.digits);
-    memcpy(text.digits, digits, length);
+    memcpy(text.digits, digits, strlen(digits));
     uint8_t bytes[sizeof(shc_hash)];
     for (size_t i = 0; i < sizeof bytes; i++)
         bytes[i] =
@@ -127,13 +125,12 @@ static shc_hash complete_key(const char *digits, size_t length, char filler)
 bool row_by_abbreviation(struct database *db, const char *digits, struct row *row,
                          struct error *error)
 {
-    const size_t length = strspn(digits, "0123456789abcdefABCDEF");
-    if (digits[length] || length < MIN_KEY_DIGITS || length > 2 * sizeof(shc_hash))
+    if (!is_hash_prefix(digits))
         return error_set(error, SHC_ERROR_INVALID,
                          "'%s' is not a key: give %u to 32 hexadecimal digits", digits,
-                         MIN_KEY_DIGITS);
-    const shc_hash first = complete_key(digits, length, '0');
-    const shc_hash last = complete_key(digits, length, 'f');
+                         MIN_HASH_DIGITS);
+    const shc_hash first = complete_key(digits, '0');
+    const shc_hash last = complete_key(digits, 'f');
     sqlite3_stmt *query =
         sql_row(db, "SELECT " ROW_COLUMNS " FROM entries e WHERE key BETWEEN ? AND ?",
                 VALUES(sql_hash(&first), sql_hash(&last)));

@@ -1,4 +1,4 @@
-/* The persistent tier. SQLite and zstd run on the store's own threads; these functions are called
+/* The persistent tier. SQLite and zstd run on the store's own thread; these functions are called
  * on the loop, never wait, and call back on the loop, never from within the call. */
 #ifndef DAEMON_STORE_STORE_H
 #define DAEMON_STORE_STORE_H
@@ -30,7 +30,7 @@ struct store_settings {
 /* Fails only for a store of a newer format or for lack of memory; damage is repaired. */
 struct store *store_open(uv_loop_t *loop, const struct store_settings *settings,
                          struct error *error);
-/* The one call that waits: commits everything and joins the threads. Callbacks still due are made
+/* The one call that waits: commits everything and joins the thread. Callbacks still due are made
  * before it returns. The loop must run once more to close the store's handles. */
 void store_close(struct store *store);
 

@@ -22,10 +22,11 @@ struct store_task {
     void (*done)(struct store_task *task);
     /* Goes before other work, and does not wait for a repair to end. */
     bool urgent;
+    /* It need not see the puts that were queued before it. */
+    bool overtakes_writes;
 
     /* Also set when the store closes, or was rebuilt since the task's first step (which changes
      * all ids). A step may set them too, which ends the task without a rollback. */
-    bool overtakes_writes; /* it need not see the puts that were queued before it */
     bool failed;
     bool met_repair; /* the failure is a rebuild, after which a zeroed task can start over */
     struct error error;

@@ -1,0 +1,36 @@
+/* Writing whole files, so that a failure leaves no part of one behind. */
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include "common/buffer.h"
+#include "common/error.h"
+
+#include <sys/stat.h>
+
+/* A file that gets its name only once it is whole: a failure or a signal leaves what was there
+ * before. Devices and pipes are written directly. One may be open at a time. */
+struct output {
+    const char *path;
+    int descriptor;
+    char *resolved; /* where the finished file goes; NULL when writing directly */
+};
+
+bool output_open(struct output *output, const char *path, struct error *error);
+/* Closes it. Returns false, with `error` as it was, if `is_whole` is. */
+bool output_finish(struct output *output, bool is_whole, struct error *error);
+
+/* Writes through an output. `existing` is the status of what is there, or NULL if nothing is. */
+bool file_replace(const char *path, const struct stat *existing, struct span bytes,
+                  struct error *error);
+
+enum creation {
+    CREATION_DONE,
+    CREATION_FAILED,
+    CREATION_EXISTS
+};
+
+/* Makes a new file, and the folders that lead to it. With nothing to lose it writes in place, which
+ * is a quarter quicker than an output; signals wait, and a failure removes it. */
+enum creation file_create(const char *path, struct span bytes, struct error *error);
+
+#endif
