@@ -137,7 +137,8 @@ START_TEST(the_daemon_survives)
     uint32_t failures = 0;
     uint32_t rounds = 0;
     uint32_t call = 0;
-    for (bool was_reached = true; was_reached; rounds++) {
+    /* Timing changes the number of calls, so one round that ends early proves little. */
+    for (uint32_t unreached = 0; unreached < (tests_are_long() ? 50 : 1); rounds++) {
         call += 1 + random_below(&seed, spread);
         struct buffer first = read_file("first.db");
         overwrite_file(STORE_FILE, buffer_span(&first));
@@ -147,7 +148,7 @@ START_TEST(the_daemon_survives)
         shc_client *user = new_client(NULL);
         failures += play(user, 2);
         shc_client_destroy(&user);
-        was_reached = shared->calls >= call;
+        unreached += shared->calls < call;
         shared->last = 0;
         if (healer)
             ck_assert(kill(healer, SIGKILL) == 0 && waitpid(healer, NULL, 0) == healer);
