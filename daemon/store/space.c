@@ -1,27 +1,51 @@
 #include "daemon/store/space.h"
 
-#include <fts.h>
+#include <dirent.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define MAX_FILES_COUNTED 10000
+#define MAX_DEPTH_COUNTED 16
+#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 #define EMPTY_STORE_BYTES (20 * (int64_t)PAGE_BYTES)
+
+struct walk {
+    bool with_database;
+    int files_left;
+    uint64_t bytes;
+};
+
+/* Takes over the descriptor. glibc's fts would do this, but crashes when an allocation fails. */
+static void add_up_folder(struct walk *walk, int descriptor, int depth)
+{
+    DIR *folder = descriptor >= 0 && depth < MAX_DEPTH_COUNTED ? fdopendir(descriptor) : NULL;
+    if (!folder) {
+        close(descriptor);
+        return;
+    }
+    for (const struct dirent *file; walk->files_left-- > 0 && (file = readdir(folder));) {
+        const char *name = file->d_name;
+        struct stat status;
+        if (strcmp(name, "..") == 0 ||
+            (!walk->with_database && strncmp(name, DATABASE_FILE, strlen(DATABASE_FILE)) == 0) ||
+            fstatat(descriptor, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+            continue;
+        if (S_ISDIR(status.st_mode) && strcmp(name, ".") != 0)
+            add_up_folder(walk, openat(descriptor, name, FOLDER_FLAGS | O_NOFOLLOW), depth + 1);
+        else
+            walk->bytes += (uint64_t)status.st_blocks * 512;
+    }
+    closedir(folder);
+}
 
 static uint64_t add_up_files(const char *directory, bool with_database)
 {
-    char *const roots[] = {(char *)directory, NULL};
-    FTS *walk =
-        directory ? fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL) : NULL;
-    if (!walk)
-        return 0;
-    uint64_t total = 0;
-    const FTSENT *file;
-    for (int count = 0; count < MAX_FILES_COUNTED && (file = fts_read(walk)); count++)
-        if (file->fts_info != FTS_DP && file->fts_info != FTS_NS && file->fts_info != FTS_ERR &&
-            (with_database || strncmp(file->fts_name, DATABASE_FILE, strlen(DATABASE_FILE)) != 0))
-            total += (uint64_t)file->fts_statp->st_blocks * 512;
-    fts_close(walk);
-    return total;
+    struct walk walk = {with_database, MAX_FILES_COUNTED, 0};
+    if (directory)
+        add_up_folder(&walk, open(directory, FOLDER_FLAGS), 0);
+    return walk.bytes;
 }
 
 uint64_t space_of_folder(const char *directory)
