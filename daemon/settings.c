@@ -130,7 +130,7 @@ static bool apply(struct settings *settings, const struct setting *setting, cons
         *field = *text ? strdup(text) : NULL;
         return *field || !*text || error_out_of_memory(error);
     }
-    uint64_t value;
+    uint64_t value = 0;
     if (!(setting->kind == SETTING_SIZE     ? parse_size
           : setting->kind == SETTING_SWITCH ? parse_switch
                                             : parse_number)(text, &value, error))

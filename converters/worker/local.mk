@@ -2,6 +2,7 @@
 pkglibexec_PROGRAMS += shadercache-worker
 WORKER_HEAP_SOURCES = \
 	converters/worker/job_heap.c converters/worker/job_heap.h \
+	converters/worker/job_heap_sanitized.c \
 	converters/worker/seal.c converters/worker/seal.h \
 	converters/worker/snapshot.c converters/worker/snapshot.h
 shadercache_worker_SOURCES = converters/worker/main.c $(WORKER_HEAP_SOURCES) $(PLATFORM_SOURCE)
