@@ -133,6 +133,7 @@ void admin_evict(struct admin_call *call)
     eviction->directory = store_settings(call->daemon->store)->directory;
     eviction->is_dry_run = admin_flag(selection->call, "dry_run");
     eviction->keys = json_array();
+    selection->task.frees_space = !eviction->is_dry_run;
     selection->scan.visit = visit;
     selection->step = step;
     selection->done = done;

@@ -2,6 +2,7 @@
 
 #include "daemon/store/contents.h"
 
+#include <sys/statvfs.h>
 #include <uv.h>
 
 #define STEP_NS 3000000U
@@ -171,6 +172,25 @@ void database_reset_queries(struct database *db)
             sqlite3_reset(known[i].prepared);
 }
 
+bool database_disk_is_short(const struct database *db)
+{
+    const char *path = db->connection ? sqlite3_db_filename(db->connection, "main") : NULL;
+    struct statvfs disk;
+    return path && statvfs(path, &disk) == 0 &&
+           (uint64_t)disk.f_bavail * disk.f_frsize < db->max_log_bytes;
+}
+
+/* Grows the file before a commit, so that the log can be emptied even if the disk then fills. */
+static void reserve_pages(struct database *db)
+{
+    int chunk = PAGE_BYTES; /* without one, SQLite ignores the hint */
+    sqlite3_int64 size = sql_integer(db, "PRAGMA page_count", NULL) * PAGE_BYTES;
+    sqlite3_file_control(db->connection, "main", SQLITE_FCNTL_CHUNK_SIZE, &chunk);
+    if (sqlite3_file_control(db->connection, "main", SQLITE_FCNTL_SIZE_HINT, &size) != SQLITE_OK &&
+        database_disk_is_short(db))
+        database_check(db, SQLITE_FULL);
+}
+
 void database_begin(struct database *db)
 {
     db->step_started_ns = uv_hrtime();
@@ -188,6 +208,7 @@ bool database_end(struct database *db)
         sql_run(db, "UPDATE totals SET clock = ?1 WHERE clock IS NOT ?1",
                 VALUES(sql_int(db->clock)));
         db->entry_bytes = sql_integer(db, "SELECT entry_bytes FROM totals", NULL);
+        reserve_pages(db);
     }
     if (!sqlite3_get_autocommit(db->connection))
         sql_run(db, "COMMIT", NULL);

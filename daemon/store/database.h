@@ -59,6 +59,9 @@ void database_close(struct database *db);
 /* Frees what is only kept for speed. */
 void database_trim(struct database *db);
 
+/* True if the file system may lack room for a step's log. */
+bool database_disk_is_short(const struct database *db);
+
 void database_begin(struct database *db);
 /* Commits, or after a failure rolls back and returns false. */
 bool database_end(struct database *db);

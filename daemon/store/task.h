@@ -24,6 +24,8 @@ struct store_task {
     bool urgent;
     /* It need not see the puts that were queued before it. */
     bool overtakes_writes;
+    /* Must work on a full disk, and so goes without the log there. */
+    bool frees_space;
 
     /* Also set when the store closes, or was rebuilt since the task's first step (which changes
      * all ids). A step may set them too, which ends the task without a rollback. */

@@ -89,6 +89,9 @@ static bool step_task(struct store *store, struct store_task *task)
     if (task->generation && task->generation != store->generation)
         return fail_for_repair(task);
     task->generation = store->generation;
+    const bool writes_in_place = task->frees_space && database_disk_is_short(db);
+    if (writes_in_place)
+        sql_script(db, "PRAGMA journal_mode = MEMORY");
     if (db->connection)
         sqlite3_progress_handler(db->connection, 10000, on_long_statement, store);
     database_begin(db);
@@ -102,6 +105,8 @@ static bool step_task(struct store *store, struct store_task *task)
         if (generation != store->generation)
             fail_for_repair(task);
     }
+    if (writes_in_place && db->connection)
+        sqlite3_exec(db->connection, "PRAGMA journal_mode = WAL", NULL, NULL, NULL);
     store->full_of_pins = false;
     return more && !task->failed;
 }

@@ -94,6 +94,28 @@ START_TEST(results_arrive_without_room_and_storing_resumes)
 }
 END_TEST
 
+START_TEST(evicting_works_on_a_full_disk)
+{
+    if (shell(NULL, "mkdir disk && unshare -rm mount -t tmpfs none disk 2>/dev/null") != 0) {
+        puts("skipped: evicting on a full disk, for lack of a mount namespace");
+        return;
+    }
+    launch(SHADERS);
+    ck_assert_int_eq(shell(NULL, "shadercache export all.pack >/dev/null"), 0);
+    /* The disk fills under a running daemon, and then with none. */
+    ck_assert_int_eq(
+        shell(NULL,
+              "unshare -rm sh -ec '"
+              "mount -t tmpfs -o size=2m none disk; export SHADERCACHE_DIR=$PWD/disk/cache;"
+              "trap \"shadercache stop\" EXIT; fill() { cat /dev/zero >>disk/filler 2>&- || :; };"
+              "shadercache import all.pack; fill; shadercache evict --to-size 200K;"
+              "shadercache verify; shadercache ls | grep msl; shadercache stop;"
+              "fill; shadercache evict --all; shadercache verify; echo fits >disk/more;"
+              "shadercache stats --json | grep \"entries.:0,.*repairs.:0,\"' >/dev/null"),
+        0);
+}
+END_TEST
+
 START_TEST(a_repeated_launch_adds_nothing)
 {
     int64_t settled = 0;
@@ -297,6 +319,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(group, a_damaged_log_loses_only_what_it_held, 0, 3);
     tcase_add_test(group, a_newer_format_is_refused_and_left_alone);
     tcase_add_test(group, results_arrive_without_room_and_storing_resumes);
+    tcase_add_test(group, evicting_works_on_a_full_disk);
     tcase_add_test(group, a_repeated_launch_adds_nothing);
     tcase_add_test(group, connecting_brings_back_what_the_application_used);
     tcase_add_test(group, starting_reads_no_more_of_a_large_store);
