@@ -2,8 +2,10 @@
 #include "cli/output.h"
 #include "cli/pack.h"
 #include "cli/text.h"
+#include "common/protocol.h"
 
 #include <inttypes.h>
+#include <strings.h>
 #include <unistd.h>
 
 static json_t *export_to(struct cli *cli, json_t *filter, int file)
@@ -27,8 +29,27 @@ static bool export_to_stream(struct cli *cli, json_t *filter, int stream, json_t
     return is_whole;
 }
 
+/* `export x.spv` may be meant to export that shader, and must not destroy it. */
+static bool is_foreign_file(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    struct stat status;
+    if ((extension && strcasecmp(extension, ".pack") == 0) || stat(path, &status) != 0 ||
+        !S_ISREG(status.st_mode) || !status.st_size)
+        return false;
+    char start[sizeof PACK_MAGIC];
+    FILE *file = fopen(path, "rb");
+    const bool is_pack = file && fgets(start, sizeof start, file) && strcmp(start, PACK_MAGIC) == 0;
+    if (file)
+        fclose(file);
+    return !is_pack;
+}
+
 static bool export_to_path(struct cli *cli, json_t *filter, const char *path, json_t **answer)
 {
+    if (is_foreign_file(path))
+        return error_set(&cli->error, SHC_ERROR_INVALID,
+                         "%s exists and is not a pack; name the pack to write", path);
     struct output output;
     if (!output_open(&output, path, &cli->error))
         return false;

@@ -12,6 +12,9 @@
 #define PROTOCOL_MAGIC 0x43485321U
 #define PROTOCOL_VERSION 1U
 
+/* How a pack begins. The rest of its format is the daemon's concern. */
+#define PACK_MAGIC "\x89SHCPACK"
+
 enum message_type {
     /* From a client. */
     MESSAGE_HELLO = 1,      /* struct hello, the application's name → WELCOME */

@@ -7,10 +7,9 @@
 #ifndef DAEMON_PACK_FORMAT_H
 #define DAEMON_PACK_FORMAT_H
 
-#include "common/shadercache-types.h"
+#include "common/protocol.h"
 #include "daemon/codec/codec.h"
 
-#define PACK_MAGIC "\x89SHCPACK"
 #define PACK_END_MAGIC "SHCPEND\n"
 #define PACK_VERSION 1U
 

@@ -126,6 +126,9 @@ START_TEST(a_failed_export_leaves_the_old_file)
 {
     fill_and_export();
     assert_fails("export nowhere/x.pack", "No such file");
+    ck_assert_int_eq(shell(NULL, "echo mine >x.frag && cp all.pack earlier"), 0);
+    assert_fails("export x.frag", "is not a pack");
+    ck_assert_int_eq(shell(NULL, "grep -qx mine x.frag && shadercache export earlier"), 0);
     assert_fails("export /dev/full", "No space left");
     ck_assert_int_eq(shell(NULL, "mkdir out && echo old > out/x.pack"), 0);
     restart();
