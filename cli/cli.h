@@ -83,6 +83,8 @@ bool arguments_parse(struct cli *cli, int count, char **words);
 const char *flag_value(const struct cli *cli, const char *name);
 /* Each value of a repeatable flag, and then NULL. Start with `*cursor` at 0. */
 const char *flag_next(const struct cli *cli, const char *name, size_t *cursor);
+/* Refuses a second value, for a flag where it would look as if both counted. */
+bool flag_is_single(struct cli *cli, const char *name);
 /* These leave the value alone if the flag is not given. */
 bool flag_count(struct cli *cli, const char *name, uint64_t *count);
 bool flag_size(struct cli *cli, const char *name, uint64_t *bytes);

@@ -31,9 +31,12 @@ static bool add_age(struct cli *cli, json_t *arguments, const char *flag, const 
 bool filter_add(struct cli *cli, json_t *arguments)
 {
     static const char *const names[] = {"application", "kind", "target", "stage"};
-    for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+        if (!flag_is_single(cli, names[i]))
+            return false;
         if (flag_value(cli, names[i]))
             json_object_set_new(arguments, names[i], json_text(flag_value(cli, names[i])));
+    }
     if (flag_value(cli, "pinned"))
         json_object_set_new(arguments, "pinned", json_true());
     uint32_t stage;

@@ -41,6 +41,13 @@ const char *flag_value(const struct cli *cli, const char *name)
     return last;
 }
 
+bool flag_is_single(struct cli *cli, const char *name)
+{
+    size_t cursor = 0;
+    flag_next(cli, name, &cursor);
+    return !flag_next(cli, name, &cursor) || usage_error(cli, "--%s can be given only once", name);
+}
+
 bool flag_count(struct cli *cli, const char *name, uint64_t *count)
 {
     const char *text = flag_value(cli, name);

@@ -64,7 +64,7 @@ static bool merge_flags(struct cli *cli, json_t *config)
 static json_t *gather_config(struct cli *cli)
 {
     json_t *config = json_object();
-    bool is_valid = merge_flags(cli, config);
+    bool is_valid = flag_is_single(cli, "config") && merge_flags(cli, config);
     if (is_valid && !check_config(config, &cli->error)) {
         cli->is_misused = true;
         is_valid = false;
@@ -101,6 +101,8 @@ bool request_apply_flags(struct cli *cli, shc_request *request)
     if (both)
         return usage_error(cli, "--pass and --no-pass both name %s",
                            name_of(NAMES_PASS, both & -both));
+    if (no_passes & SHC_PASS_SPECIALIZE && request->spec_value_count)
+        return usage_error(cli, "--no-pass specialize cannot go with specialization values");
     request->passes = (request->passes & ~no_passes) | passes;
     request->no_passes = (request->no_passes & ~passes) | no_passes;
     if (flag_value(cli, "entry"))

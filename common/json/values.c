@@ -6,11 +6,55 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <spirv/unified1/spirv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #define BITS_PREFIX "bits:"
+
+/* Those of extensions, whose numbers lie far beyond the field's own list of names. */
+static const struct {
+    uint32_t builtin;
+    const char *name;
+} late_builtins[] = {
+    {SpvBuiltInSubgroupEqMask, "subgroup_eq_mask"},
+    {SpvBuiltInSubgroupGeMask, "subgroup_ge_mask"},
+    {SpvBuiltInSubgroupGtMask, "subgroup_gt_mask"},
+    {SpvBuiltInSubgroupLeMask, "subgroup_le_mask"},
+    {SpvBuiltInSubgroupLtMask, "subgroup_lt_mask"},
+    {SpvBuiltInBaseVertex, "base_vertex"},
+    {SpvBuiltInBaseInstance, "base_instance"},
+    {SpvBuiltInDrawIndex, "draw_index"},
+    {SpvBuiltInPrimitiveShadingRateKHR, "primitive_shading_rate"},
+    {SpvBuiltInDeviceIndex, "device_index"},
+    {SpvBuiltInViewIndex, "view_index"},
+    {SpvBuiltInShadingRateKHR, "shading_rate"},
+    {SpvBuiltInFragStencilRefEXT, "frag_stencil_ref"},
+    {SpvBuiltInFullyCoveredEXT, "fully_covered"},
+    {SpvBuiltInBaryCoordKHR, "bary_coord"},
+    {SpvBuiltInBaryCoordNoPerspKHR, "bary_coord_no_persp"},
+    {SpvBuiltInFragSizeEXT, "frag_size"},
+    {SpvBuiltInFragInvocationCountEXT, "frag_invocation_count"},
+    {SpvBuiltInPrimitivePointIndicesEXT, "primitive_point_indices"},
+    {SpvBuiltInPrimitiveLineIndicesEXT, "primitive_line_indices"},
+    {SpvBuiltInPrimitiveTriangleIndicesEXT, "primitive_triangle_indices"},
+    {SpvBuiltInCullPrimitiveEXT, "cull_primitive"},
+    {SpvBuiltInLaunchIdKHR, "launch_id"},
+    {SpvBuiltInLaunchSizeKHR, "launch_size"},
+    {SpvBuiltInWorldRayOriginKHR, "world_ray_origin"},
+    {SpvBuiltInWorldRayDirectionKHR, "world_ray_direction"},
+    {SpvBuiltInObjectRayOriginKHR, "object_ray_origin"},
+    {SpvBuiltInObjectRayDirectionKHR, "object_ray_direction"},
+    {SpvBuiltInRayTminKHR, "ray_tmin"},
+    {SpvBuiltInRayTmaxKHR, "ray_tmax"},
+    {SpvBuiltInInstanceCustomIndexKHR, "instance_custom_index"},
+    {SpvBuiltInObjectToWorldKHR, "object_to_world"},
+    {SpvBuiltInWorldToObjectKHR, "world_to_object"},
+    {SpvBuiltInHitKindKHR, "hit_kind"},
+    {SpvBuiltInIncomingRayFlagsKHR, "incoming_ray_flags"},
+    {SpvBuiltInRayGeometryIndexKHR, "ray_geometry_index"},
+};
 
 /* ---- Reading ---- */
 
@@ -73,6 +117,12 @@ static bool parse_named(enum field_type_id type, const char *text, uint32_t *wor
         *word = 0;
         return true;
     }
+    for (size_t i = 0; kind == FIELD_BUILTIN && i < ARRAY_SIZE(late_builtins); i++) {
+        if (names_equal(text, late_builtins[i].name)) {
+            *word = SHC_BUILTIN(late_builtins[i].builtin);
+            return true;
+        }
+    }
     /* Names go first, as some are numerals. */
     if (type_name_find(type, text, "value", word, error)) {
         *word = kind == FIELD_SLOT ? ~*word : kind == FIELD_BITS ? 1U << *word : *word;
@@ -91,7 +141,8 @@ static bool parse_value(enum field_type_id type, const char *text, uint32_t *wor
     if (type == TYPE_BOOL)
         return parse_bool(text, word) || expected("true or false", text, error);
     if (type == TYPE_VERSION)
-        return parse_dotted(text, 100, 3, word) || parse_word(text, word, error) ||
+        return ((parse_dotted(text, 100, 3, word) || parse_word(text, word, error)) &&
+                field_check(type, *word, error)) ||
                expected("a version such as 2.3 or 20300", text, error);
     if (type == TYPE_SHADER_MODEL && parse_dotted(text, 10, 2, word))
         return true;
@@ -273,6 +324,9 @@ json_t *word_to_json(enum field_type_id type, uint32_t word)
     case FIELD_SLOT:
         return name_or_number(type, ~word, word);
     case FIELD_BUILTIN:
+        for (size_t i = 0; i < ARRAY_SIZE(late_builtins); i++)
+            if (word == SHC_BUILTIN(late_builtins[i].builtin))
+                return json_string(late_builtins[i].name);
         return word ? name_or_number(type, word - 1, word - 1) : json_null();
     case FIELD_BITS:
         return passes_to_json(word);

@@ -76,7 +76,7 @@ static const char *const faults[][2] = {
     {"{'options':{'flip':1}}", "did you mean 'flip_vert_y'?"},
     {"{'options':[]}", "options: expected an object"},
     {"{'options':{'msl_version':'2.x'}}", "option msl_version: '2.x' is not a version"},
-    {"{'options':{'msl_version':230}}", "230 is not in the range"},
+    {"{'options':{'msl_version':230}}", "'230' is not a version"},
     {"{'options':{'multiview':2}}", "'2' is not true or false"},
     {"{'options':{'default_point_size':1e60}}", "not a finite number"},
     {"{'bindings':{}}", "bindings: expected a list"},
