@@ -78,6 +78,11 @@ void translate(const backend_job &job, Output &output)
 bool write_record(const backend_job &job, Output &output, buffer *out, error *error)
 {
     shc_result result = job.known;
+    if (!output.note.empty()) {
+        if (result.message && *result.message)
+            output.note += std::string("; ") + result.message;
+        result.message = output.note.c_str();
+    }
     result.code = output.code.data();
     result.size = output.code.size();
     result.function_name = output.function_name.c_str();

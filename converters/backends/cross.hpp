@@ -45,6 +45,7 @@ template <class Entry> Range<Entry> each(const Entry *first, size_t count)
 struct Output {
     std::string code;
     std::string function_name;
+    std::string note; /* why the target's compiler will refuse the code */
     shc_facts facts{};
     result_uses uses{};
     std::vector<shc_macro> macros;

@@ -109,6 +109,35 @@ std::string function_name(const cross::Compiler &compiler, const shc_request &re
     return compiler.get_cleansed_entry_point_name(entry.name, entry.execution_model);
 }
 
+void note_unknown_version(const cross::CompilerGLSL::Options &options, Output &output)
+{
+    const uint32_t version = options.version;
+    const auto is_in = [&](uint32_t first, uint32_t last) {
+        return version >= first && version <= last && version % 10 == 0;
+    };
+    if (options.es ? version != 100 && !is_in(300, 320)
+                   : !is_in(110, 150) && version != 330 && !is_in(400, 460))
+        output.note = std::string(options.es ? "ESSL" : "GLSL") + " has no version " +
+                      std::to_string(version);
+}
+
+/* Which stages SPIRV-Cross writes depends on its release, and it blames a builtin by number. */
+void compile_hlsl(cross::CompilerHLSL &compiler, const shc_request &request, Output &output)
+{
+    try {
+        compile(compiler, output);
+    } catch (const cross::CompilerError &failure) {
+        const std::string cause = failure.what();
+        if (request.stage >= SHC_STAGE_TESS_CONTROL && request.stage <= SHC_STAGE_GEOMETRY &&
+            cause.rfind("Unsupported", 0) == 0)
+            refuse_stage(request, "SPIRV-Cross's HLSL");
+        if (cause == "Unsupported builtin in HLSL: 1")
+            throw Refusal{SHC_ERROR_CONVERSION,
+                          "HLSL has no point size; the option point_size_compat ignores it"};
+        throw;
+    }
+}
+
 } // namespace
 
 void write_glsl(cross::ParsedIR &&ir, const shc_request &request, Output &output)
@@ -117,6 +146,7 @@ void write_glsl(cross::ParsedIR &&ir, const shc_request &request, Output &output
     Glsl &compiler = owner.compiler;
     cross::EntryPoint entry_point = prepare(compiler, request);
     compiler.choose_version(request);
+    note_unknown_version(compiler.get_common_options(), output);
     if (request.remap_count)
         compiler.remap(request, output);
     if (output.facts.passes & SHC_PASS_INHERIT_QUALIFIERS)
@@ -162,7 +192,7 @@ void write_hlsl(cross::ParsedIR &&ir, const shc_request &request, Output &output
     compiler.remap_num_workgroups_builtin();
     output.function_name =
         function_name(compiler, request, entry_point, SHC_OPTION_USE_ENTRY_POINT_NAME);
-    compile(compiler, output);
+    compile_hlsl(compiler, request, output);
     for (const shc_remap &entry : each(request.remaps, request.remap_count))
         if (compiler.is_hlsl_resource_binding_used(model, entry.set, entry.binding))
             pairs_add(&output.uses.resources, entry.set, entry.binding, SHC_TEXTURE_NONE);

@@ -2,6 +2,7 @@
 
 #include <spirv_cross/spirv_msl.hpp>
 
+#include <algorithm>
 #include <optional>
 
 namespace backends
@@ -266,6 +267,10 @@ void write_msl(cross::ParsedIR &&ir, const shc_request &request, Output &output)
     apply_edits(compiler, request, entry_point);
     compile(compiler, output);
     compiler.report(output);
+    const auto &capabilities = compiler.get_declared_capabilities();
+    if (std::count(capabilities.begin(), capabilities.end(), spv::CapabilityFloat64) &&
+        output.code.find("double") != std::string::npos)
+        output.note = "the shader uses doubles, which Metal lacks";
 }
 
 } // namespace backends

@@ -92,6 +92,21 @@ START_TEST(a_second_target_skips_the_front_end)
     ck_assert_int_eq(statistic("hits"), 1);
 }
 
+START_TEST(what_a_target_lacks_is_named)
+{
+    put_text("a.vert", "#version 460\nlayout(binding = 0) uniform U { float scale; };\n"
+                       "void main() { gl_PointSize = float(double(scale) * gl_BaseVertex); }\n");
+    put_text("a.geom", "#version 450\nlayout(points) in;\nlayout(points, max_vertices = 1) out;\n"
+                       "void main() { gl_Position = gl_in[0].gl_Position; EmitVertex(); }\n");
+    put_text("b.vert", "#version 450\nvoid main() { gl_PointSize = 1.0; }\n");
+    assert_prints("a.vert --to msl --json", "doubles, which Metal lacks");
+    assert_prints("b.vert --to essl --set version=450 --json", "ESSL has no version 450");
+    ck_assert_int_eq(shell(NULL, "shadercache convert b.vert --to glsl --json | grep -q note"), 1);
+    assert_refuses("b.vert --to hlsl --set shader_model=50", "point_size_compat");
+    assert_refuses("a.geom --to hlsl --set shader_model=50", "cannot express the geometry stage");
+    ck_assert_int_eq(shell(NULL, "shadercache reflect a.vert | grep -q base_vertex"), 0);
+}
+
 START_TEST(kinds_are_told_by_content_and_name)
 {
     static const char *const names[] = {"x.frag", "X.FRAG", "x.frag.glsl", "x.fs.glsl",
@@ -220,6 +235,7 @@ Suite *test_suite(void)
     tcase_add_test(group, hlsl_compiles_as_glslang_does);
     tcase_add_test(group, assembly_assembles_as_spirv_as_does);
     tcase_add_test(group, a_second_target_skips_the_front_end);
+    tcase_add_test(group, what_a_target_lacks_is_named);
     tcase_add_test(group, kinds_are_told_by_content_and_name);
     tcase_add_test(group, a_folder_gives_its_shaders_but_not_their_headers);
     tcase_add_test(group, errors_name_the_file_the_line_and_the_cause);
