@@ -6,6 +6,9 @@
 bool source_text(struct span *text, struct error *error)
 {
     *text = text_without_bom(*text);
+    /* A C string is often passed with its terminator. */
+    if (text->size && !text->data[text->size - 1])
+        text->size--;
     return !memchr(text->data, 0, text->size) ||
            error_set(error, SHC_ERROR_INVALID,
                      "the text has NUL bytes, so it is binary or UTF-16: save it as UTF-8");

@@ -107,6 +107,12 @@ START_TEST(what_a_target_lacks_is_named)
     ck_assert_int_eq(shell(NULL, "shadercache reflect a.vert | grep -q base_vertex"), 0);
 }
 
+START_TEST(a_source_may_end_with_its_terminator)
+{
+    put_bytes("a.frag", span_of(FRAGMENT, sizeof FRAGMENT));
+    assert_prints("a.frag --to glsl", "vec4(0.25)");
+}
+
 START_TEST(kinds_are_told_by_content_and_name)
 {
     static const char *const names[] = {"x.frag", "X.FRAG", "x.frag.glsl", "x.fs.glsl",
@@ -236,6 +242,7 @@ Suite *test_suite(void)
     tcase_add_test(group, assembly_assembles_as_spirv_as_does);
     tcase_add_test(group, a_second_target_skips_the_front_end);
     tcase_add_test(group, what_a_target_lacks_is_named);
+    tcase_add_test(group, a_source_may_end_with_its_terminator);
     tcase_add_test(group, kinds_are_told_by_content_and_name);
     tcase_add_test(group, a_folder_gives_its_shaders_but_not_their_headers);
     tcase_add_test(group, errors_name_the_file_the_line_and_the_cause);
