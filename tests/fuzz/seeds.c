@@ -34,6 +34,7 @@ static void add_message(const struct message *message)
     struct buffer payload = {0};
     for (size_t i = 0; i < FRAME_MAX_PARTS; i++)
         buffer_append(&payload, message->parts[i].data, message->parts[i].size);
+    PROMISE(payload.data);
     seed_add(FUZZ_WIRE, span_of(&header, sizeof header), buffer_span(&payload));
     buffer_free(&payload);
 }
