@@ -8,5 +8,8 @@ WORKER_HEAP_SOURCES = \
 shadercache_worker_SOURCES = converters/worker/main.c $(WORKER_HEAP_SOURCES) $(PLATFORM_SOURCE)
 nodist_EXTRA_shadercache_worker_SOURCES = link-as.cpp
 shadercache_worker_CPPFLAGS = $(AM_CPPFLAGS) $(SECCOMP_CFLAGS) -DPLATFORM_CONFINEMENT
+# A sanitizer must intercept each throw, or it takes the unwound frames for live ones.
+if !SANITIZER_REPORTS
 shadercache_worker_LDFLAGS = -Wc,-static-libstdc++ -Wc,-static-libgcc
+endif
 shadercache_worker_LDADD = $(CONVERT_ARCHIVES) $(SECCOMP_LIBS)
