@@ -90,8 +90,7 @@ static enum sighting find_conversion(const struct view *view, const shc_request 
         basis.summary = place->lead;
         follow_hint(view, place->record.hint);
     }
-    const enum verdict verdict = summary_verdict(basis.summary);
-    if (chain_needs_verdict(request) && verdict == VERDICT_NONE)
+    if (chain_needs_verdict(request) && summary_verdict(basis.summary) == VERDICT_NONE)
         return SIGHTING_ABSENT;
 
     struct normalized normalized;
@@ -100,7 +99,7 @@ static enum sighting find_conversion(const struct view *view, const shc_request 
     if (request_make_key(request, &basis, &normalized, &ignored))
         sighting = find_record(view, ENTRY_RESULT, normalized.key, place);
     if (sighting == SIGHTING_FOUND && result &&
-        !result_take_record(result, place->lead, place->body, request, &normalized, verdict))
+        !result_take_record(result, place->lead, place->body, request, &normalized))
         sighting = SIGHTING_ABSENT;
     normalized_free(&normalized);
     return sighting;

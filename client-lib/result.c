@@ -1,23 +1,18 @@
 #include "client-lib/result.h"
 
 #include "client-lib/link.h"
-#include "common/chain.h"
 #include "common/request/result.h"
 
 #include <stdlib.h>
 
 bool result_take_record(shc_result *result, struct span lead, struct span body,
-                        const shc_request *request, const struct normalized *normalized,
-                        enum verdict verdict)
+                        const shc_request *request, const struct normalized *normalized)
 {
     if (!result_read_parts(lead, body, result)) {
         *result = (shc_result){0};
         return false;
     }
     result_fill_outputs(lead, request, normalized);
-    if (verdict == VERDICT_BEYOND_VALIDATOR && chain_needs_verdict(request) && !result->message)
-        result->message = "the module uses an extension, capability or opcode that the validator "
-                          "does not know, so only its structure was checked";
     return true;
 }
 
@@ -40,8 +35,7 @@ static bool read_success(shc_result *result, const struct frame *reply, const sh
     const struct span lead = span_of(reader_take(&reader, lead_size), lead_size);
     if (!request)
         result_take_blob(result, reader.rest);
-    else if (!result_take_record(result, lead, reader.rest, request, NULL,
-                                 (enum verdict)head.verdict))
+    else if (!result_take_record(result, lead, reader.rest, request, NULL))
         return false;
     result->key = head.key;
     result->served = (shc_served)head.served;

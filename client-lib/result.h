@@ -5,7 +5,6 @@
 #include "client-lib/shadercache.h"
 #include "common/frame.h"
 #include "common/request/normalize.h"
-#include "common/request/summary.h"
 
 /* What shc_result.owner holds; each may be NULL. */
 enum owner {
@@ -16,8 +15,7 @@ enum owner {
 
 /* Also fills the request's output arrays. A malformed record leaves the result zeroed. */
 bool result_take_record(shc_result *result, struct span lead, struct span body,
-                        const shc_request *request, const struct normalized *normalized,
-                        enum verdict verdict);
+                        const shc_request *request, const struct normalized *normalized);
 
 static inline void result_take_blob(shc_result *result, struct span data)
 {

@@ -79,6 +79,7 @@ struct convert_head {
 struct result_head {
     shc_hash key;
     uint32_t served;
+    /* From a worker. */
     uint32_t verdict;
     uint32_t cost_us;
     uint32_t unused;

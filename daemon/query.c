@@ -7,7 +7,6 @@
 void query_finish(struct query *query, const struct outcome *outcome)
 {
     struct outcome own = *outcome;
-    own.verdict = summary_verdict(bytes_span(query->summary));
     own.summary = query->summary;
     bytes_unref(query->normalized);
     query->summary = query->normalized = NULL;

@@ -17,12 +17,23 @@ void session_reply(struct session *session, enum message_type type, uint32_t id)
     channel_send(&session->channel, type, id, span_of(NULL, 0), NULL, NULL);
 }
 
+/* Reads ahead what the application used before, once. It is put off until the first answer from
+ * disk, which should not queue behind it, or the next tick. */
+static void session_prefetch(struct session *session)
+{
+    struct daemon *daemon = session->daemon;
+    if (!session->wants_prefetch)
+        return;
+    store_prefetch(daemon->store, session->application->name, daemon->hot.max_bytes / 2);
+    session->application->was_prefetched = true;
+    session->wants_prefetch = false;
+}
+
 void session_answer(struct session *session, uint32_t id, const struct outcome *outcome)
 {
     struct daemon *daemon = session->daemon;
     if (outcome->kind == OUTCOME_FOUND) {
-        const struct result_head head = {outcome->key, outcome->served, outcome->verdict,
-                                         outcome->cost_us, 0};
+        const struct result_head head = {.key = outcome->key, .served = outcome->served};
         channel_send(&session->channel, MESSAGE_RESULT, id, span_of(&head, sizeof head),
                      outcome->payload, NULL);
     } else if (outcome->kind == OUTCOME_FAILED) {
@@ -142,16 +153,6 @@ static void handle_segment(struct session *session, struct frame *frame)
                             .descriptors = {segment},
                             .descriptor_count = segment >= 0};
     channel_send_now(&session->channel, &reply);
-}
-
-void session_prefetch(struct session *session)
-{
-    struct daemon *daemon = session->daemon;
-    if (!session->wants_prefetch)
-        return;
-    store_prefetch(daemon->store, session->application->name, daemon->hot.max_bytes / 2);
-    session->application->was_prefetched = true;
-    session->wants_prefetch = false;
 }
 
 static void on_frame(struct channel *channel, struct frame *frame)

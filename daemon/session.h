@@ -33,9 +33,6 @@ void session_begin(struct daemon *daemon, int socket);
 void session_end(struct session *session);
 void session_tick(struct session *session);
 bool session_is_busy(const struct session *session);
-/* Reads ahead what the application used before, once. It is put off until the first answer from
- * disk, which should not queue behind it, or the next tick. */
-void session_prefetch(struct session *session);
 
 /* A request that is answered later holds its session, with the memory that it takes up. Too much
  * outstanding pauses the reading of that client alone. */
