@@ -3,6 +3,7 @@
 #include "daemon/daemon.h"
 #include "daemon/session.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -116,21 +117,24 @@ void admin_start(struct session *session, struct frame *frame)
     }
     struct admin_call *call = malloc(sizeof *call);
     struct bytes *data = bytes_copy(reader.rest);
-    if (!call || !data) {
+    /* When an allocation fails, jansson reports bad syntax or leaves characters out. */
+    errno = 0;
+    json_t *arguments = json_loadb((const char *)text.data, text.size, 0, NULL);
+    if (!call || !data || errno == ENOMEM) {
+        json_decref(arguments);
         free(call);
         bytes_unref(data);
         session_reply_no_memory(session, frame->header.id);
         return;
     }
-    *call =
-        (struct admin_call){.daemon = session->daemon,
-                            .arguments = json_loadb((const char *)text.data, text.size, 0, NULL),
-                            .data = data,
-                            .file = frame->descriptor_count ? frame->descriptors[0] : -1,
-                            .session = session,
-                            .id = frame->header.id,
-                            /* Few descriptors may be outstanding, so each weighs a lot. */
-                            .weight = frame->descriptor_count ? 64 * MIB : frame->header.size};
+    *call = (struct admin_call){.daemon = session->daemon,
+                                .arguments = arguments,
+                                .data = data,
+                                .file = frame->descriptor_count ? frame->descriptors[0] : -1,
+                                .session = session,
+                                .id = frame->header.id,
+                                /* Few descriptors may be outstanding, so each weighs a lot. */
+                                .weight = frame->descriptor_count ? 64 * MIB : frame->header.size};
     frame->descriptors[0] = -1;
     LIST_INSERT_HEAD(&session->admin_calls, call, link);
     session_hold(session, call->weight);
