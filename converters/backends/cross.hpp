@@ -11,7 +11,7 @@ extern "C" {
 #include "common/request/result.h"
 #include "common/request/summary.h"
 #include "converters/backends/backend.h"
-#include "converters/worker/job_heap.h"
+#include "converters/job_heap.h"
 }
 
 namespace backends

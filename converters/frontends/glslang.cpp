@@ -3,7 +3,7 @@
 extern "C" {
 #include "common/directive.h"
 #include "converters/frontends/frontends.h"
-#include "converters/worker/job_heap.h"
+#include "converters/job_heap.h"
 }
 
 /* The headers hide part of the interface unless told how the library was built. */

@@ -5,6 +5,6 @@ libfrontends_a_SOURCES = \
 	converters/frontends/glslang.cpp converters/frontends/glslang.h \
 	converters/frontends/loose_uniforms.c \
 	converters/frontends/source.c \
-	converters/worker/plain_heap.c
+	converters/plain_heap.c
 
 FRONTEND_LIBS = libfrontends.a $(GLSLANG_LIBS) $(VKD3D_STATIC_LIBS)

@@ -1,4 +1,4 @@
-#include "converters/worker/job_heap.h"
+#include "converters/job_heap.h"
 
 #include "common/protocol.h"
 #include "common/sanitizer.h"

@@ -1,7 +1,7 @@
 /* A sanitizer brings its own malloc, so only the limit is kept. */
 #include "common/protocol.h"
 #include "common/sanitizer.h"
-#include "converters/worker/job_heap.h"
+#include "converters/job_heap.h"
 
 #include <unistd.h>
 

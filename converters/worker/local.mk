@@ -1,7 +1,7 @@
 # The converters and the C++ runtime are linked statically: the file's hash is their identity.
 pkglibexec_PROGRAMS += shadercache-worker
 WORKER_HEAP_SOURCES = \
-	converters/worker/job_heap.c converters/worker/job_heap.h \
+	converters/worker/job_heap.c converters/job_heap.h \
 	converters/worker/job_heap_sanitized.c \
 	converters/worker/seal.c converters/worker/seal.h \
 	converters/worker/snapshot.c converters/worker/snapshot.h

@@ -3,7 +3,7 @@
 #include "common/frame.h"
 #include "common/platform/platform.h"
 #include "converters/convert.h"
-#include "converters/worker/job_heap.h"
+#include "converters/job_heap.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * what it got away with, and exits with 1 if anything. */
 #include "common/platform/platform.h"
 #include "common/util.h"
-#include "converters/worker/job_heap.h"
+#include "converters/job_heap.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* The worker's malloc. What a job allocates comes from a heap that is thrown away whole when the
  * job ends, so no damage that one input does to it can reach the next. It also enforces the memory
  * limit, by ending the process with a status that says so. */
-#ifndef CONVERTERS_WORKER_JOB_HEAP_H
-#define CONVERTERS_WORKER_JOB_HEAP_H
+#ifndef CONVERTERS_JOB_HEAP_H
+#define CONVERTERS_JOB_HEAP_H
 
 #include <stdbool.h>
 #include <stdint.h>

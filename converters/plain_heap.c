@@ -1,5 +1,5 @@
 /* Linked only into programs other than the worker. Their malloc has a single heap. */
-#include "converters/worker/job_heap.h"
+#include "converters/job_heap.h"
 
 void job_heap_begin_tables(void)
 {
