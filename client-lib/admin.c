@@ -7,7 +7,7 @@
 
 /* Committing a large backlog to a slow disk takes far longer than any reply. */
 #define STOP_PATIENCE_MS 120000
-#define EXIT_PATIENCE_MS 200
+#define EXIT_PATIENCE_MS 10
 
 static bool read_answer(struct frame *reply, struct admin_answer *answer, struct error *error)
 {
@@ -102,7 +102,7 @@ static bool await_end(struct link *link, struct error *error)
     if (state != TRANSFER_CLOSED)
         return error_set(error, SHC_ERROR_TIMEOUT, "the daemon did not stop within %d s",
                          STOP_PATIENCE_MS / 1000);
-    /* Its descriptors close a moment before its process id goes. */
+    /* It has ended, but its process id goes only once reaped, which a container may put off. */
     const int64_t gone_by_ms = monotonic_ms() + EXIT_PATIENCE_MS;
     while (link->daemon_pid > 0 && kill(link->daemon_pid, 0) == 0 && monotonic_ms() < gone_by_ms)
         sleep_us(500);
