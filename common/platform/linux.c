@@ -74,7 +74,8 @@ bool platform_shared_size(int descriptor, size_t *size)
 
 void platform_prefault(void *start, size_t size)
 {
-    madvise(start, size, MADV_POPULATE_WRITE);
+    /* Shared memory is mapped writable even by a read, which costs less. */
+    madvise(start, size, MADV_POPULATE_READ);
 }
 
 /* The kernel marks a robust mutex whose owner dies. Its futex is the word holding our thread id. */

@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-#define BATCH_ENTRIES 64U
-#define PREFETCH_BATCH_BYTES (192 * KIB)
+#define BATCH_ENTRIES 128U
+#define PREFETCH_BATCH_BYTES (768 * KIB)
 #define BATCH_COUNT 4U
 /* Tiny entries would run shared memory out of slots long before they filled it. */
 #define LEAST_CHARGE_BYTES KIB
@@ -101,13 +101,14 @@ static bool fill_batch(struct store_task *task, struct database *db)
         db, sql,
         VALUES(sql_int(application_find(db, prefetch->application)), sql_int(prefetch->last_use)));
     /* What is left of the budget in the end would take a long search to fill. */
-    while (prefetch->bytes_left >= PAGE_BYTES && sql_next(db, query)) {
+    for (size_t rows = 1; prefetch->bytes_left >= PAGE_BYTES && sql_next(db, query); rows++) {
         const int64_t use = sqlite3_column_int64(query, COLUMN_USE);
         if (use <= prefetch->last_use)
             return database_found_damage(db, "its uses are out of order");
         prefetch->last_use = use;
         add_row(batch, db, query);
-        if (batch_is_full(batch) || database_step_is_over(db))
+        /* A waiting lookup does not end the batch, which probably holds what it wants. */
+        if (batch_is_full(batch) || rows == BATCH_ENTRIES)
             return false;
     }
     batch->is_last = true;
