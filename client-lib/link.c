@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define MAX_IDLE_LINKS 8
+#define PROMPT_REPLY_NS 150000U
 
 bool link_wait(const struct link *link, bool for_writing, int64_t until_ms)
 {
@@ -59,13 +60,26 @@ bool link_send(struct link *link, struct message *message, struct error *error)
     }
 }
 
+/* Waking a thread takes as long as a prompt reply does, so while replies are prompt it stays awake
+ * for them. */
+static bool await_reply(struct link *link, int64_t until_ms)
+{
+    const uint64_t prompt_until_ns = clock_ns(CLOCK_MONOTONIC) + PROMPT_REPLY_NS;
+    while (!link->was_kept_waiting && clock_ns(CLOCK_MONOTONIC) < prompt_until_ns)
+        if (poll(&(struct pollfd){link->socket, POLLIN, 0}, 1, 0) != 0)
+            return true;
+    const bool has_come = link_wait(link, false, until_ms);
+    link->was_kept_waiting = clock_ns(CLOCK_MONOTONIC) > prompt_until_ns + PROMPT_REPLY_NS / 2;
+    return has_come;
+}
+
 bool link_receive(struct link *link, struct frame *frame, int64_t give_up_ms, struct error *error)
 {
     int64_t until_ms = monotonic_ms() + link->client->timeout_ms;
     for (;;) {
         if (give_up_ms && give_up_ms < until_ms)
             until_ms = give_up_ms;
-        if (link->socket >= 0 && !link_wait(link, false, until_ms))
+        if (link->socket >= 0 && !await_reply(link, until_ms))
             return link_explain(link, TRANSFER_BLOCKED, error);
         const size_t before = frame->received;
         const enum transfer state = frame_receive(link->socket, frame, FRAME_MAX_BYTES);

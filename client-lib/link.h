@@ -13,6 +13,7 @@ struct link {
     int socket; /* -1 in a forked child */
     pid_t daemon_pid;
     bool in_use;
+    bool was_kept_waiting; /* for its last reply */
     LIST_ENTRY(link) sibling;
 };
 
