@@ -175,7 +175,7 @@ bool hit_find_both_steps(shc_client *client, const shc_request *request, shc_has
 }
 
 /* SHC_MISS means that this daemon shares no memory with us. */
-static shc_status renew_view(shc_client *client, struct error *error)
+static shc_status renew_view(shc_client *client, shc_hash input, struct error *error)
 {
     library_lock();
     struct view *view = atomic_load(&client->view);
@@ -189,7 +189,7 @@ static shc_status renew_view(shc_client *client, struct error *error)
     library_unlock();
     if (has_asked)
         return is_alive ? SHC_OK : SHC_MISS;
-    struct link *link = link_open(client, LINK_WITH_VIEW, error);
+    struct link *link = link_open_with_view(client, input, error);
     if (!link)
         return error->status;
     link_give_back(link);
@@ -229,7 +229,7 @@ shc_status hit_find(shc_client *client, const shc_request *request, shc_hash has
         if (sighting == SIGHTING_ABSENT)
             break;
         const shc_status status = sighting == SIGHTING_NEEDS_VIEW
-                                      ? renew_view(client, error)
+                                      ? renew_view(client, hash, error)
                                       : fetch_segment(client, place.serial, error);
         if (status != SHC_OK)
             return status;

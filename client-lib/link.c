@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #define MAX_IDLE_LINKS 8
-#define PROMPT_REPLY_NS 150000U
+#define PROMPT_REPLY_NS 300000U
 
 bool link_wait(const struct link *link, bool for_writing, int64_t until_ms)
 {
@@ -69,7 +69,7 @@ static bool await_reply(struct link *link, int64_t until_ms)
         if (poll(&(struct pollfd){link->socket, POLLIN, 0}, 1, 0) != 0)
             return true;
     const bool has_come = link_wait(link, false, until_ms);
-    link->was_kept_waiting = clock_ns(CLOCK_MONOTONIC) > prompt_until_ns + PROMPT_REPLY_NS / 2;
+    link->was_kept_waiting = clock_ns(CLOCK_MONOTONIC) > prompt_until_ns;
     return has_come;
 }
 
@@ -166,22 +166,26 @@ static bool accept_welcome(struct link *link, const struct frame *reply, bool wi
         link->client->view_link = link;
         if (reply->descriptor_count >= 2)
             view_install(link->client, reply->descriptors[0], reply->descriptors[1]);
+        if (reply->descriptor_count >= 3)
+            view_add_segment(link->client, welcome.segment_serial, reply->descriptors[2]);
     }
     library_unlock();
     return true;
 }
 
-static bool greet(struct link *link, bool with_view, struct error *error)
+static bool greet(struct link *link, const shc_hash *first_input, struct error *error)
 {
     const char *name = link->client->application;
-    const struct hello hello = {PROTOCOL_MAGIC, PROTOCOL_VERSION,
-                                with_view ? HOT_TABLE_VERSION : 0};
+    const struct hello hello = {.magic = PROTOCOL_MAGIC,
+                                .protocol_version = PROTOCOL_VERSION,
+                                .table_version = first_input ? HOT_TABLE_VERSION : 0,
+                                .first_input = first_input ? *first_input : (shc_hash){0}};
     struct message message = {
         .type = MESSAGE_HELLO,
         .parts = {span_of(&hello, sizeof hello), span_of(name, strnlen(name, LIMIT_NAME_BYTES))}};
     struct frame reply = {0};
     const bool greeted = link_send(link, &message, error) && link_receive(link, &reply, 0, error) &&
-                         accept_welcome(link, &reply, with_view, error);
+                         accept_welcome(link, &reply, first_input != NULL, error);
     frame_clear(&reply);
     return greeted;
 }
@@ -206,7 +210,8 @@ static struct link *link_new(shc_client *client, struct error *error)
     return NULL;
 }
 
-struct link *link_open(shc_client *client, unsigned flags, struct error *error)
+static struct link *connect_and_greet(shc_client *client, unsigned flags,
+                                      const shc_hash *first_input, struct error *error)
 {
     const bool may_start = !(flags & LINK_NO_START) && !(client->flags & SHC_CLIENT_NO_START);
     /* A daemon that is on its way out accepts and then hangs up. */
@@ -215,13 +220,23 @@ struct link *link_open(shc_client *client, unsigned flags, struct error *error)
         if (!link)
             return NULL;
         const bool reached = reach_daemon(client, link->socket, may_start, error);
-        if (reached && greet(link, flags & LINK_WITH_VIEW, error))
+        if (reached && greet(link, first_input, error))
             return link;
         link_close(link);
         if (!reached || error->status != SHC_ERROR_NO_DAEMON)
             break;
     }
     return NULL;
+}
+
+struct link *link_open(shc_client *client, unsigned flags, struct error *error)
+{
+    return connect_and_greet(client, flags, NULL, error);
+}
+
+struct link *link_open_with_view(shc_client *client, shc_hash first_input, struct error *error)
+{
+    return connect_and_greet(client, 0, &first_input, error);
 }
 
 struct link *link_take(shc_client *client, struct error *error)

@@ -18,12 +18,12 @@ struct link {
 };
 
 enum link_flag {
-    LINK_NO_START = 1 << 0,
-    LINK_WITH_VIEW = 1 << 1
+    LINK_NO_START = 1 << 0
 };
 
-/* Both start a daemon if they may and must. link_open always makes a new connection. */
+/* These start a daemon if they may and must. Only link_take may reuse a connection. */
 struct link *link_open(shc_client *client, unsigned flags, struct error *error);
+struct link *link_open_with_view(shc_client *client, shc_hash first_input, struct error *error);
 struct link *link_take(shc_client *client, struct error *error);
 void link_give_back(struct link *link);
 void link_close(struct link *link);

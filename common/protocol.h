@@ -48,12 +48,16 @@ struct hello {
     uint32_t magic;
     uint32_t protocol_version;
     uint32_t table_version; /* HOT_TABLE_VERSION, or 0 to ask for no shared memory */
+    uint32_t unused;
+    /* The module that the client is about to look up. Its segment comes with the welcome. */
+    shc_hash first_input;
 };
 
 struct welcome {
     uint32_t magic;
     uint32_t protocol_version;
     uint32_t pid;
+    uint32_t segment_serial; /* of the third descriptor, if there is one */
 };
 
 enum convert_flag {

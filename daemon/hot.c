@@ -88,6 +88,12 @@ struct bytes *hot_copy(const struct hot *hot, const struct hot_record *record)
     return payload;
 }
 
+uint32_t hot_serial_of(const struct hot *hot, shc_hash key)
+{
+    struct hot_probe probe;
+    return hot_slot_serial(seek(hot, key, &probe));
+}
+
 int hot_segment_descriptor(const struct hot *hot, uint32_t serial)
 {
     const struct hot_segment *segment = &hot->segments[serial % HOT_MAX_SEGMENTS];

@@ -56,6 +56,8 @@ const struct hot_record *hot_find_ticket(const struct hot *hot, uint32_t ticket)
 /* Puts a record's payload together; NULL without memory. */
 struct bytes *hot_copy(const struct hot *hot, const struct hot_record *record);
 
+/* The serial number of the segment that holds a key, or 0. */
+uint32_t hot_serial_of(const struct hot *hot, shc_hash key);
 /* Stays the table's; -1 if there is no such segment. */
 int hot_segment_descriptor(const struct hot *hot, uint32_t serial);
 

@@ -119,7 +119,10 @@ static void handle_hello(struct session *session, struct frame *frame)
     session->channel.max_frame_size = FRAME_MAX_BYTES;
     session->wants_prefetch = hello.table_version != 0;
 
-    const struct welcome welcome = {PROTOCOL_MAGIC, PROTOCOL_VERSION, (uint32_t)getpid()};
+    const shc_hash summary =
+        summary_key(daemon->build.identity, hello.first_input, SHC_LANGUAGE_SPIRV);
+    const struct welcome welcome = {PROTOCOL_MAGIC, PROTOCOL_VERSION, (uint32_t)getpid(),
+                                    hot_serial_of(&daemon->hot, summary)};
     struct message reply = {.type = MESSAGE_WELCOME,
                             .id = frame->header.id,
                             .parts = {span_of(&welcome, sizeof welcome)}};
@@ -130,6 +133,9 @@ static void handle_hello(struct session *session, struct frame *frame)
     }
     reply.descriptors[reply.descriptor_count++] = daemon->hot.index_descriptor;
     reply.descriptors[reply.descriptor_count++] = spare->descriptor;
+    if (welcome.segment_serial)
+        reply.descriptors[reply.descriptor_count++] =
+            hot_segment_descriptor(&daemon->hot, welcome.segment_serial);
     channel_send_now(&session->channel, &reply);
     close(spare->descriptor);
     session->drain = (struct hit_drain){spare->log, -1};

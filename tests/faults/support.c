@@ -254,7 +254,9 @@ bool send_plainly(int socket, enum message_type type, struct span first, struct 
 
 int connect_and_greet(struct frame *welcome)
 {
-    const struct hello hello = {PROTOCOL_MAGIC, PROTOCOL_VERSION, welcome ? HOT_TABLE_VERSION : 0};
+    const struct hello hello = {.magic = PROTOCOL_MAGIC,
+                                .protocol_version = PROTOCOL_VERSION,
+                                .table_version = welcome ? HOT_TABLE_VERSION : 0};
     struct frame unwanted = {0};
     const int link = connect_plainly();
     const bool is_welcome =
