@@ -86,12 +86,12 @@ shc_status shc_client_create(const shc_client_settings *settings, shc_client **c
     return SHC_OK;
 }
 
-void shc_client_destroy(shc_client **pointer)
+void shc_client_destroy(shc_client **destroyed)
 {
-    shc_client *client = pointer ? *pointer : NULL;
+    shc_client *client = destroyed ? *destroyed : NULL;
     if (!client)
         return;
-    *pointer = NULL;
+    *destroyed = NULL;
     library_lock();
     LIST_REMOVE(client, sibling);
     links_free(client);

@@ -124,13 +124,13 @@ void links_free(shc_client *client)
 
 void links_disown(shc_client *client)
 {
-    discard_links(client, false);
     struct link *link;
     LIST_FOREACH (link, &client->links, sibling) {
         if (link->socket >= 0)
             close(link->socket);
         link->socket = -1;
     }
+    discard_links(client, false);
 }
 
 void link_close(struct link *link)
@@ -243,6 +243,7 @@ struct link *link_take(shc_client *client, struct error *error)
 {
     library_lock();
     struct link *link = LIST_FIRST(&client->links);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow LIST_REMOVE to the head. */
     while (link && link->in_use)
         link = LIST_NEXT(link, sibling);
     if (link)

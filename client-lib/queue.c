@@ -324,12 +324,12 @@ static size_t cancel_tasks(shc_queue *queue, const uint64_t *tag)
     return found;
 }
 
-void shc_queue_destroy(shc_queue **pointer)
+void shc_queue_destroy(shc_queue **destroyed)
 {
-    shc_queue *queue = pointer ? *pointer : NULL;
+    shc_queue *queue = destroyed ? *destroyed : NULL;
     if (!queue)
         return;
-    *pointer = NULL;
+    *destroyed = NULL;
     cancel_tasks(queue, NULL);
     outbox_keep_prefetches(&queue->outbox, false);
     while (queue->link && queue->link->socket >= 0 && queue->outbox.first)

@@ -48,14 +48,14 @@ typedef struct shc_client_settings {
 } shc_client_settings;
 
 /* Copies the settings, which may be NULL. The first request connects, not this call. */
-shc_status shc_client_create(const shc_client_settings *settings, shc_client **client);
+shc_status shc_client_create(const shc_client_settings *settings, shc_client **created);
 /* Clears the pointer. Destroy its queues and release its claims first; other results live on. */
-void shc_client_destroy(shc_client **client);
+void shc_client_destroy(shc_client **destroyed);
 
 /* ---- Conversions ---- */
 
 /* Copies and hashes an input once, for any number of requests on any client. */
-shc_status shc_module_create(const void *code, size_t size, shc_module **module);
+shc_status shc_module_create(const void *code, size_t size, shc_module **created);
 void shc_module_destroy(shc_module **module);
 
 /* Returns the cached result, converting first if there is none. `result` is always written, holds
@@ -87,9 +87,9 @@ typedef struct shc_completion {
     shc_result result;
 } shc_completion;
 
-shc_status shc_queue_create(shc_client *client, shc_queue **queue);
+shc_status shc_queue_create(shc_client *client, shc_queue **created);
 /* Cancels what is pending, except prefetches, and clears the pointer. */
-void shc_queue_destroy(shc_queue **queue);
+void shc_queue_destroy(shc_queue **destroyed);
 /* Never waits for a conversion. Each accepted request gives one completion with the caller's `tag`.
  * The request is copied, but its input, lists and output arrays must live until then. */
 shc_status shc_queue_submit(shc_queue *queue, const shc_request *request, shc_priority priority,

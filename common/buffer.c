@@ -16,7 +16,7 @@ bool buffer_grow(struct buffer *buffer, size_t extra)
         buffer->failed = true;
         return false;
     }
-    if (buffer->borrowed)
+    if (buffer->borrowed && buffer->data)
         memcpy(data, buffer->data, buffer->size);
     *buffer = (struct buffer){.data = data, .size = buffer->size, .capacity = capacity};
     return true;

@@ -47,7 +47,7 @@ struct applications {
 };
 
 /* Adds it if need be; past a limit, new names share one record. NULL without memory. */
-struct application *applications_find(struct applications *applications, struct span name);
+struct application *applications_find(struct applications *applications, struct span given);
 void applications_free(struct applications *applications);
 
 /* Counts a request over the socket that arrived at `started_ns`, by uv_hrtime. */

@@ -195,7 +195,7 @@ static struct hot_segment *add_segment(struct hot *hot, size_t size)
     struct hot_segment *segment = &hot->segments[serial % HOT_MAX_SEGMENTS];
     if (segment->base)
         retire(hot, segment);
-    while (hot->bytes + size > hot->max_bytes)
+    while (hot->bytes + size > hot->max_bytes && !TAILQ_EMPTY(&hot->oldest_first))
         retire(hot, TAILQ_FIRST(&hot->oldest_first));
     *segment = (struct hot_segment){.size = size,
                                     .bodies_start = size,

@@ -130,10 +130,14 @@ void compile_hlsl(cross::CompilerHLSL &compiler, const shc_request &request, Out
         const std::string cause = failure.what();
         if (request.stage >= SHC_STAGE_TESS_CONTROL && request.stage <= SHC_STAGE_GEOMETRY &&
             cause.rfind("Unsupported", 0) == 0)
-            refuse_stage(request, "SPIRV-Cross's HLSL");
+            throw Refusal{SHC_ERROR_CONVERSION,
+                          std::string("SPIRV-Cross's HLSL cannot express the ") +
+                              field_enum_name(TYPE_STAGE, request.stage) + " stage (" + cause +
+                              ")"};
         if (cause == "Unsupported builtin in HLSL: 1")
             throw Refusal{SHC_ERROR_CONVERSION,
-                          "HLSL has no point size; the option point_size_compat ignores it"};
+                          "HLSL has no point size; the option point_size_compat ignores it (" +
+                              cause + ")"};
         throw;
     }
 }

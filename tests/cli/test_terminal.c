@@ -101,10 +101,10 @@ START_TEST(top_updates_and_restores_the_terminal)
     run_on_terminal(endings[_i].status,
                     "(sleep 0.2; shadercache convert a.spv -t msl --application late >/dev/null) & "
                     "exec shadercache top --interval 50ms",
-                    "new_input", endings[_i].keys);
+                    "late", endings[_i].keys);
     assert_has(out, "\033[?1049h");
-    assert_has(out, "late");
-    assert_has(strstr(out, "new_input"), "\033[?25h\033[?1049l");
+    assert_has(out, "Misses         1");
+    assert_has(strstr(out, "late"), "\033[?25h\033[?1049l");
 }
 END_TEST
 

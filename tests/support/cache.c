@@ -127,7 +127,7 @@ int shell(struct buffer *output, const char *format, ...)
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-#define OP(name, operand_count) ((operand_count) + 1) << 16 | SpvOp##name
+#define OP(name, operand_count) (((operand_count) + 1) << 16 | SpvOp##name)
 
 struct buffer numbered_shader(uint32_t number)
 {
