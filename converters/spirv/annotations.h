@@ -8,8 +8,9 @@
 #define SPIRV_WHOLE UINT32_MAX
 
 /* The names and decorations of an id and of its members, newest first. Removed ones are OpNop. */
-#define SPIRV_FOR_ANNOTATIONS(inst, module, id)                                                   \
-    for (struct spirv_inst *inst = (id) < (module)->bound ? (module)->ids[id].annotations : NULL; \
+#define SPIRV_FOR_ANNOTATIONS(inst, module, id)                                              \
+    for (struct spirv_inst * (inst) = (id) < (module)->bound ? (module)->ids[id].annotations \
+                                                             : NULL;                         \
          inst; (inst) = (inst)->next_annotation)
 
 static inline bool spirv_annotates_member(const struct spirv_inst *inst)

@@ -139,7 +139,7 @@ static inline bool spirv_raw_fits(const uint32_t *at, const uint32_t *end)
 }
 
 #define SPIRV_FOR_RAW(at, words, count)                                               \
-    for (const uint32_t *at =                                                         \
+    for (const uint32_t *(at) =                                                       \
              (words) + ((count) < SPIRV_HEADER_WORDS ? (count) : SPIRV_HEADER_WORDS); \
          spirv_raw_fits(at, (words) + (count)); (at) += spirv_raw_length(at))
 

@@ -103,7 +103,7 @@ const uint32_t *spirv_write(struct spirv_module *module, size_t *count);
 
 /* Instructions may be removed or inserted during any of these loops. A removed one is an OpNop. */
 #define SPIRV_FOR_BETWEEN(inst, after, before) \
-    for (struct spirv_inst *inst = (after)->next; (inst) != (before); (inst) = (inst)->next)
+    for (struct spirv_inst * (inst) = (after)->next; (inst) != (before); (inst) = (inst)->next)
 #define SPIRV_FOR_SECTION(inst, module, section) \
     SPIRV_FOR_BETWEEN (inst, &(module)->heads[section], &(module)->heads[(section) + 1])
 #define SPIRV_FOR_ALL(inst, module) \

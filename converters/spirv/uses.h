@@ -28,7 +28,7 @@ static inline const struct spirv_use *spirv_first_use(const struct spirv_uses *u
 
 /* In the module's order. */
 #define SPIRV_FOR_USES(use, uses, id)                                         \
-    for (const struct spirv_use *use = spirv_first_use(uses, id),             \
+    for (const struct spirv_use *(use) = spirv_first_use(uses, id),           \
                                 *use##_end = spirv_first_use(uses, (id) + 1); \
          (use) < use##_end; (use)++)
 
