@@ -59,6 +59,15 @@ static double time_hit(const struct contender *contender, const struct shader *s
     shc_request request = shader->request;
     request.module = contender->uses_handle ? shader->module : NULL;
     request.binding_count = contender->has_many_bindings ? MOST_BINDINGS : USUAL_BINDINGS;
+    /* The further bindings may be ones that the shader uses, which makes another text. */
+    if (contender->has_many_bindings && compares) {
+        char *expected = direct_msl(&request);
+        REQUIRE(expected);
+        convert_checked(contender->client, &(struct shader){shader->path, request, NULL,
+                                                            span_of(expected, strlen(expected))});
+        free(expected);
+        return 0;
+    }
     if (!contender->is_cold)
         REQUIRE(hash_bytes(request.code, request.size).low);
     shc_result result;
@@ -75,7 +84,7 @@ static double time_hit(const struct contender *contender, const struct shader *s
     if (!contender->peer)
         shc_result_release(&result);
     const double took = now_us() - start;
-    REQUIRE(found.size == shader->expected.size);
+    REQUIRE(contender->has_many_bindings || found.size == shader->expected.size);
     return took;
 }
 
