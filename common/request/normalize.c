@@ -250,7 +250,7 @@ static bool make_key(const shc_request *request, const struct key_basis *basis,
 {
     struct buffer *out = &normalized->canonical;
     *out = buffer_over(normalized->storage, sizeof normalized->storage);
-    normalized->kept_count = 0;
+    normalized->kept_count = normalized->resource_cursor = 0;
     if (!check_request(request, error))
         return false;
 

@@ -24,6 +24,7 @@ struct normalized {
     /* Which of the caller's bindings or remaps were kept; the count may exceed what is listed. */
     size_t kept_count;
     uint16_t kept[128];
+    size_t resource_cursor; /* the rule's own */
     uint64_t storage[1024]; /* spares usual requests an allocation */
 };
 

@@ -50,4 +50,17 @@ static inline const struct pair *pairs_find(struct pairs pairs, uint32_t major, 
     return pair_key(at->major, at->minor) == key ? at : NULL;
 }
 
+/* For searches that tend to come in order: tries the pair after the last that was found. */
+static inline const struct pair *pairs_find_next(struct pairs pairs, size_t *cursor, uint32_t major,
+                                                 uint32_t minor)
+{
+    if (*cursor < pairs.count && pairs.items[*cursor].major == major &&
+        pairs.items[*cursor].minor == minor)
+        return &pairs.items[(*cursor)++];
+    const struct pair *found = pairs_find(pairs, major, minor);
+    if (found)
+        *cursor = (size_t)(found - pairs.items) + 1;
+    return found;
+}
+
 #endif

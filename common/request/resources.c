@@ -12,7 +12,8 @@ INLINE bool has_set(uint32_t sets, uint32_t set)
 /* The resource_flag bits of a resource that MSL declares, else 0. */
 INLINE uint32_t active_resource(const struct rule *rule, uint32_t set, uint32_t binding)
 {
-    const struct pair *resource = pairs_find(rule->resources, set, binding);
+    const struct pair *resource =
+        pairs_find_next(rule->resources, &rule->normalized->resource_cursor, set, binding);
     if (!resource)
         return 0;
     if (resource->value & RESOURCE_USED)

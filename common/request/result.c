@@ -177,13 +177,14 @@ static inline void fill_resources(const struct view *view, const void *entries, 
 {
     const bool listed = normalized && normalized->kept_count <= ARRAY_SIZE(normalized->kept);
     const size_t candidates = listed ? normalized->kept_count : count;
-    for (size_t i = 0; i < candidates; i++) {
+    for (size_t i = 0, cursor = 0; i < candidates; i++) {
         const size_t index = listed ? normalized->kept[i] : i;
         shc_inline_block place;
         memcpy(&place, (const uint8_t *)entries + index * entry_size, sizeof place);
         if (place.stage && place.stage != view->header->facts.stage)
             continue;
-        const struct pair *used = pairs_find(view->resources, place.set, place.binding);
+        const struct pair *used =
+            pairs_find_next(view->resources, &cursor, place.set, place.binding);
         if (used)
             uses[index] = (shc_use){1, (uint8_t)used->value};
     }
