@@ -80,6 +80,11 @@ static void measure_batches(const struct workload *workload)
                                peer_name, peer, 1 / 40.0, UNIT_US});
     report((struct comparison){"A batch with the daemon running", samples_median(&running),
                                peer_name, peer, 0, UNIT_US});
+    const char *results = new_output();
+    time_program(CONVERT(workload->folder, "-o", results), NULL);
+    report((struct comparison){"The same", samples_median(&running), "`cp -r` of the results",
+                               time_program(ARGUMENTS("cp", "-r", results, new_output()), NULL), 0,
+                               UNIT_US});
 }
 
 void bench_processes(const struct workload *workload)
