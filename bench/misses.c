@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define BATCH_ROUNDS 3
+#define BATCH_ROUNDS 5
 #define LAUNCHES 4
 #define TURN 16
 

@@ -50,10 +50,12 @@ INLINE enum reason judge(const struct rule *rule, const struct shape *shape, uin
 INLINE size_t next_candidate(const struct rule *rule, const struct shape *shape,
                              const uint32_t *entries, size_t index, size_t count)
 {
-    if (shape->may_matter && !rule->observer)
-        while (index < count &&
-               !shape->may_matter(rule, entries + index * (shape->size / sizeof *entries)))
-            index++;
+    if (!shape->may_matter || rule->observer)
+        return index;
+#pragma GCC unroll 4
+    for (; index < count; index++)
+        if (shape->may_matter(rule, entries + index * (shape->size / sizeof *entries)))
+            break;
     return index;
 }
 
