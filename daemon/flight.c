@@ -152,15 +152,21 @@ static void dismiss_lookups(struct flight *flight)
     }
 }
 
+/* If so, `outcome` becomes the remembered failure, or is left as it is for a missing input. */
+static bool has_failed_or_lacks_input(const struct flight *flight, struct outcome *outcome)
+{
+    struct daemon *daemon = flight->daemon;
+    return failures_recall(&daemon->failures, flight->entry.key, uv_now(&daemon->loop), outcome) ||
+           !flight->entry.recipe.input;
+}
+
 static void hand_to_workers(struct flight *flight)
 {
     struct daemon *daemon = flight->daemon;
     dismiss_lookups(flight);
     struct outcome outcome = {.kind = OUTCOME_NEEDS_INPUT};
     const struct query *first = LIST_FIRST(&flight->waiters);
-    if (!first ||
-        failures_recall(&daemon->failures, flight->entry.key, uv_now(&daemon->loop), &outcome) ||
-        !flight->entry.recipe.input) {
+    if (!first || has_failed_or_lacks_input(flight, &outcome)) {
         land(flight, &outcome);
         return;
     }
@@ -197,9 +203,7 @@ static void ask_remote(struct flight *flight)
     flight->remote_lookup = (struct remote_lookup){subject_of(flight), on_remote_answer};
     struct outcome outcome = {.kind = OUTCOME_NEEDS_INPUT};
     /* The store keeps a result only with its input, which the remote does not hold. */
-    if (remote_is_up(daemon->remote) &&
-        (failures_recall(&daemon->failures, flight->entry.key, uv_now(&daemon->loop), &outcome) ||
-         !flight->entry.recipe.input))
+    if (remote_is_up(daemon->remote) && has_failed_or_lacks_input(flight, &outcome))
         land(flight, &outcome);
     else if (!remote_find(daemon->remote, &flight->remote_lookup))
         hand_to_workers(flight);
