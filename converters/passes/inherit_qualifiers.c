@@ -9,8 +9,6 @@
 #include "converters/spirv/annotations.h"
 #include "converters/spirv/types.h"
 
-#include <stdlib.h>
-
 /* In the order of enum qualifier's bits. */
 static const SpvDecoration decorations[] = {SpvDecorationFlat,     SpvDecorationNoPerspective,
                                             SpvDecorationCentroid, SpvDecorationSample,
@@ -37,91 +35,16 @@ uint32_t member_qualifiers(const struct type_facts *structure, uint32_t member, 
     return inherited | (structure->declared[member] & ~echo);
 }
 
-static bool is_varying_storage(uint32_t storage)
-{
-    return storage == SpvStorageClassInput || storage == SpvStorageClassOutput;
-}
-
-/* SPIRV-Cross prints no qualifiers inside a GLSL or HLSL struct. Two stages link only if both
- * flatten or neither does, and their qualifiers may differ, so the type alone must decide. */
-static bool wants_flattening(const struct pass_plan *plan, bool is_block, bool nests)
-{
-    const shc_target target = plan->target;
-    return (target == SHC_TARGET_GLSL || target == SHC_TARGET_ESSL || target == SHC_TARGET_HLSL) &&
-           (nests || !is_block);
-}
-
-enum trait {
-    TRAIT_STRUCT = 1 << 0,
-    TRAIT_NESTS = 1 << 1,
-    TRAIT_BLOCK = 1 << 2,
-    TRAIT_BUILTIN = 1 << 3,
-    TRAIT_QUALIFIED = 1 << 4
-};
-
-/* Notes the traits of an id, which arrays and pointers take from what they hold, and says whether
- * the instruction gives the pass cause to look closer. */
-static bool scan_instruction(const struct pass_plan *plan, const uint32_t *at, uint8_t *traits,
-                             uint32_t bound)
-{
-    const uint32_t length = spirv_raw_length(at);
-    if (length < 3 || at[1] >= bound)
-        return false;
-    const uint32_t third = length > 3 ? at[3] : 0;
-    uint8_t *own = &traits[at[1]];
-    switch (spirv_raw_opcode(at)) {
-    case SpvOpGroupDecorate:
-        return true;
-    case SpvOpDecorate:
-        *own |= at[2] == SpvDecorationBlock ? TRAIT_BLOCK
-                : qualifier_of(at[2])       ? TRAIT_QUALIFIED
-                                            : 0;
-        return false;
-    case SpvOpMemberDecorate:
-        *own |= third == SpvDecorationBuiltIn ? TRAIT_BUILTIN : 0;
-        return false;
-    case SpvOpTypeStruct:
-        *own |= TRAIT_STRUCT;
-        for (uint32_t i = 2; i < length; i++)
-            *own |= at[i] < bound && traits[at[i]] & TRAIT_STRUCT ? TRAIT_NESTS : 0;
-        return false;
-    case SpvOpTypeArray:
-        *own = at[2] < bound ? traits[at[2]] : 0;
-        return false;
-    case SpvOpTypePointer:
-        *own = third < bound && is_varying_storage(at[2]) ? traits[third] : 0;
-        return false;
-    case SpvOpVariable:
-        return (*own & (TRAIT_STRUCT | TRAIT_BUILTIN)) == TRAIT_STRUCT && at[2] < bound &&
-               (*own & TRAIT_NESTS || traits[at[2]] & TRAIT_QUALIFIED ||
-                wants_flattening(plan, *own & TRAIT_BLOCK, false));
-    default:
-        return false;
-    }
-}
-
-bool inherit_qualifiers_may_apply(const struct pass_plan *plan, const uint32_t *words, size_t count)
-{
-    const uint32_t bound = count > SPIRV_BOUND_WORD ? words[SPIRV_BOUND_WORD] : 0;
-    uint8_t *traits = bound && bound <= SPIRV_MAX_BOUND ? calloc(bound, 1) : NULL;
-    bool applies = !traits;
-    SPIRV_FOR_RAW (at, words, count) {
-        if (applies || spirv_raw_opcode(at) == SpvOpFunction)
-            break;
-        applies = scan_instruction(plan, at, traits, bound);
-    }
-    free(traits);
-    return applies;
-}
-
 static void study_struct(const struct inheritance *pass, const struct spirv_inst *type)
 {
     struct type_facts facts = {.base = type->id,
+                               .unplaced = !type->count,
                                .declared = SPIRV_NEW(pass->module, uint8_t, type->count)};
     for (uint32_t i = 0; i < type->count; i++) {
         const struct type_facts *member = &pass->types[type->operands[i]];
         facts.depth = MAX(facts.depth, member->depth + 1);
         facts.parts = MIN(facts.parts + member->parts + 1, MAX_VARYING_PARTS + 1);
+        facts.unplaced |= member->unplaced;
         facts.nests |= member->base != 0;
     }
     SPIRV_FOR_ANNOTATIONS (inst, pass->module, type->id) {
@@ -147,10 +70,11 @@ static void study_types(const struct inheritance *pass)
             const struct type_facts element = pass->types[inst->operands[0]];
             const uint64_t length = spirv_part_count(pass->module, inst->id);
             const uint64_t parts = length ? length * (element.parts + 1) : UINT64_MAX;
-            pass->types[inst->id] =
-                (struct type_facts){.base = element.base,
-                                    .depth = element.depth + 1,
-                                    .parts = (uint32_t)MIN(parts, MAX_VARYING_PARTS + 1)};
+            pass->types[inst->id] = (struct type_facts){
+                .base = element.base,
+                .depth = element.depth + 1,
+                .parts = element.base ? (uint32_t)MIN(parts, MAX_VARYING_PARTS + 1) : 0,
+                .unplaced = element.unplaced || !length};
         }
     }
 }
@@ -307,26 +231,26 @@ static uint32_t base_of(const struct inheritance *pass, uint32_t type)
     return type < pass->bound ? pass->types[type].base : 0;
 }
 
-/* A block type that now only types values must be a plain struct, or it would not be declared.
- * It leaves its name to the block that replaces it. */
-static void demote_blocks(const struct inheritance *pass)
+/* A varying's old block type, if values still have it and no other input or output does, must
+ * become a plain struct, or it would not be declared. It leaves its name to its successor. */
+static void demote_blocks(const struct inheritance *pass, struct varying *const *varyings)
 {
     struct spirv_module *module = pass->module;
     bool *demoted = SPIRV_NEW(module, bool, pass->bound);
     SPIRV_FOR_ALL (inst, module)
         demoted[base_of(pass, inst->type)] = true;
-    SPIRV_FOR_SECTION (inst, module, SPIRV_GLOBALS) {
-        const bool is_private = spirv_operand(inst, 0) == SpvStorageClassPrivate;
-        if (inst->opcode == SpvOpVariable && !is_private)
+    SPIRV_FOR_SECTION (inst, module, SPIRV_GLOBALS)
+        if (inst->opcode == SpvOpVariable && inst->operands[0] != SpvStorageClassPrivate)
             demoted[base_of(pass, spirv_pointee(module, inst->type))] = false;
-        else if (inst->opcode == SpvOpTypePointer &&
-                 inst->operands[0] == SpvStorageClassPhysicalStorageBuffer)
-            demoted[base_of(pass, inst->operands[1])] = false;
-    }
-    for (uint32_t id = 0; id < pass->bound; id++)
-        SPIRV_FOR_ANNOTATIONS (inst, module, demoted[id] && pass->types[id].is_block ? id : 0)
+    for (uint32_t id = 0; id < pass->bound; id++) {
+        const uint32_t base = varyings[id] ? pass->types[varyings[id]->type].base : 0;
+        if (!demoted[base] || !pass->types[base].is_block)
+            continue;
+        demoted[base] = false;
+        SPIRV_FOR_ANNOTATIONS (inst, module, base)
             if (inst->opcode == SpvOpName || spirv_decoration_kind(inst) == SpvDecorationBlock)
                 spirv_remove(module, inst);
+    }
 }
 
 bool inherit_qualifiers_run(struct pass_job *job)
@@ -361,6 +285,6 @@ bool inherit_qualifiers_run(struct pass_job *job)
     SPIRV_FOR_SECTION (inst, module, SPIRV_ENTRY_POINTS)
         if (inst->opcode == SpvOpEntryPoint)
             update_interface(&pass, varyings, inst);
-    demote_blocks(&pass);
+    demote_blocks(&pass, varyings);
     return true;
 }

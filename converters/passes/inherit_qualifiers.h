@@ -24,8 +24,11 @@ enum {
 struct type_facts {
     uint32_t base; /* the struct that this is or is an array of, or 0 */
     uint32_t depth;
-    /* Counted through every level, up to MAX_VARYING_PARTS + 1, which also stands for unknown. */
+    /* The members of its structs and the elements of its arrays of structs, through every level,
+     * up to MAX_VARYING_PARTS + 1, which also stands for unknown. */
     uint32_t parts;
+    /* It holds an empty struct or an array of unknown length, so its leaves have no locations. */
+    bool unplaced;
 
     /* The rest is for structs. */
     uint8_t *declared; /* each member's qualifiers */
@@ -64,6 +67,20 @@ struct inheritance {
     struct type_facts *types; /* by id, for the original types */
     uint32_t bound;
 };
+
+static inline bool is_varying_storage(uint32_t storage)
+{
+    return storage == SpvStorageClassInput || storage == SpvStorageClassOutput;
+}
+
+/* SPIRV-Cross prints no qualifiers inside a GLSL or HLSL struct. Two stages link only if both
+ * flatten or neither does, and their qualifiers may differ, so the type alone must decide. */
+static inline bool wants_flattening(const struct pass_plan *plan, bool is_block, bool nests)
+{
+    const shc_target target = plan->target;
+    return (target == SHC_TARGET_GLSL || target == SHC_TARGET_ESSL || target == SHC_TARGET_HLSL) &&
+           (nests || !is_block);
+}
 
 uint32_t qualifier_of(SpvDecoration decoration);
 void add_qualifiers(struct spirv_module *module, uint32_t id, uint32_t member, uint32_t qualifiers);

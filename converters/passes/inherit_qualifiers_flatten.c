@@ -122,7 +122,9 @@ static void annotate_leaf(const struct builder *b, uint32_t id, uint32_t member,
 {
     struct spirv_module *module = b->out.module;
     uint32_t qualifiers = ancestry->qualifiers, component = 0;
-    /* GLSL takes only one of each pair. */
+    /* GLSL takes only one of each pair, and none of them with `patch`. */
+    if (qualifiers & QUALIFIER_PATCH)
+        qualifiers &= QUALIFIER_PATCH | QUALIFIER_INVARIANT;
     if (qualifiers & QUALIFIER_FLAT)
         qualifiers &= ~(uint32_t)QUALIFIER_NO_PERSPECTIVE;
     if (qualifiers & QUALIFIER_SAMPLE)
@@ -264,12 +266,25 @@ static void declare_block(struct builder *b, uint32_t old_block)
     initialize(b, &variable->id, 1);
 }
 
+/* Counting the underscores in the varying's own name tells light.dir_x from light_dir.x, which
+ * SPIRV-Cross would number in an order that differs between stages. */
+static const char *root_name(struct spirv_module *module, const char *name)
+{
+    size_t underscores = 0;
+    for (const char *c = name; *c; c++)
+        underscores += *c == '_';
+    char prefix[32] = "io";
+    if (underscores)
+        snprintf(prefix, sizeof prefix, "io%zu", underscores);
+    return extend_name(module, prefix, name);
+}
+
 static void declare_variables(struct builder *b, uint32_t named_after)
 {
     struct spirv_module *module = b->out.module;
-    struct ancestry ancestry = {
-        .name = extend_name(module, "io", spirv_name(module, named_after, SPIRV_WHOLE)),
-        .qualifiers = b->out.varying->qualifiers};
+    struct ancestry ancestry = {.name =
+                                    root_name(module, spirv_name(module, named_after, SPIRV_WHOLE)),
+                                .qualifiers = b->out.varying->qualifiers};
     inherit_from(b, &ancestry, b->out.varying->variable->id, SPIRV_WHOLE, true);
     declare(b, &b->out.root, &ancestry);
     initialize(b, b->leaves, b->leaf_count);
@@ -290,15 +305,6 @@ static bool can_redirect(const struct spirv_module *module, const struct access 
     return spirv_is_glsl(module, inst) || is_debug_info(module, access);
 }
 
-static bool has_empty_struct(const struct builder *b, uint32_t type)
-{
-    const struct spirv_inst *structure = spirv_def(b->out.module, b->pass->types[type].base);
-    for (uint32_t i = 0; i < structure->count; i++)
-        if (has_empty_struct(b, structure->operands[i]))
-            return true;
-    return structure->id && !structure->count;
-}
-
 bool flatten(struct inheritance *pass, struct varying *varying)
 {
     struct spirv_module *module = pass->module;
@@ -306,7 +312,7 @@ bool flatten(struct inheritance *pass, struct varying *varying)
         .out = {module, varying, pass->types[varying->type].depth, .root.type = varying->type},
         .pass = pass};
     const uint32_t base = pass->types[varying->type].base;
-    if (pass->types[varying->type].parts > MAX_VARYING_PARTS || has_empty_struct(&b, base))
+    if (pass->types[varying->type].parts > MAX_VARYING_PARTS || pass->types[varying->type].unplaced)
         return false;
     for (size_t i = 0; i < varying->access_count; i++)
         if (!can_redirect(module, &varying->accesses[i]))

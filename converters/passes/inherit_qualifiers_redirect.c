@@ -123,20 +123,36 @@ static void dispatch(const struct flattened *f, struct spirv_inst *before,
 }
 
 struct callee {
-    struct spirv_inst *end;
+    struct spirv_inst *label, *end;
     uint32_t *arguments, *signature;
     size_t argument_count, signature_count;
 };
+
+static bool is_invocation_id(const struct spirv_module *module, const struct spirv_inst *value)
+{
+    const struct spirv_inst *builtin =
+        value->opcode == SpvOpLoad
+            ? spirv_find_decoration(module, value->operands[0], SPIRV_WHOLE, SpvDecorationBuiltIn)
+            : NULL;
+    return builtin && spirv_decoration_value(builtin) == SpvBuiltInInvocationId;
+}
 
 static void pass_argument(struct spirv_module *module, struct callee *callee, uint32_t *id)
 {
     const struct spirv_inst *value = spirv_def(module, *id);
     if (value->section == SPIRV_GLOBALS || value->opcode == SpvOpExtInstImport)
         return;
+    /* GLSL lets a tessellation control shader write a vertex only by the name gl_InvocationID. */
+    if (is_invocation_id(module, value)) {
+        *id = spirv_insert(module, callee->end, SpvOpLoad, value->type,
+                           SPIRV_WORDS(value->operands[0]))
+                  ->id;
+        return;
+    }
     SPIRV_PUSH(module, callee->arguments, callee->argument_count, *id);
     SPIRV_PUSH(module, callee->signature, callee->signature_count, value->type);
-    *id =
-        spirv_insert(module, callee->end, SpvOpFunctionParameter, value->type, SPIRV_NO_WORDS)->id;
+    *id = spirv_insert(module, callee->label, SpvOpFunctionParameter, value->type, SPIRV_NO_WORDS)
+              ->id;
 }
 
 static uint32_t call_dispatcher(const struct flattened *f, struct spirv_inst *inst,
@@ -149,6 +165,7 @@ static uint32_t call_dispatcher(const struct flattened *f, struct spirv_inst *in
         spirv_append(module, SPIRV_FUNCTIONS, SpvOpFunction, type, SPIRV_WORDS(0, type));
     struct callee callee = {
         .end = spirv_append(module, SPIRV_FUNCTIONS, SpvOpFunctionEnd, 0, SPIRV_NO_WORDS)};
+    callee.label = add_label(module, callee.end);
     SPIRV_PUSH(module, callee.arguments, callee.argument_count, function->id);
     SPIRV_PUSH(module, callee.signature, callee.signature_count, type);
     for (size_t i = 0; i < request->length; i++)
@@ -159,7 +176,6 @@ static uint32_t call_dispatcher(const struct flattened *f, struct spirv_inst *in
     function->operands[1] =
         spirv_intern(module, SpvOpTypeFunction, 0,
                      (struct spirv_words){callee.signature, callee.signature_count});
-    add_label(module, callee.end);
     dispatch(f, callee.end, request);
     return spirv_insert(module, inst, SpvOpFunctionCall, type,
                         (struct spirv_words){callee.arguments, callee.argument_count})

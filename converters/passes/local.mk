@@ -6,6 +6,7 @@ libpasses_a_SOURCES = \
 	converters/passes/inherit_qualifiers_flatten.h \
 	converters/passes/inherit_qualifiers_push.c \
 	converters/passes/inherit_qualifiers_redirect.c \
+	converters/passes/inherit_qualifiers_scan.c \
 	converters/passes/optimize.c \
 	converters/passes/optimizer.cpp converters/passes/optimizer.h \
 	converters/passes/output_lives.c converters/passes/output_lives.h \

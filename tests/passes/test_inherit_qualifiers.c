@@ -111,6 +111,9 @@ END_TEST
     HEAD declarations "\nlayout(location = 0) out vec4 result; void main() { int i = " \
                       "int(gl_FragCoord.x) & 1; result = " value "; }"
 #define ARRAY_BLOCK "Varyings { flat Pair pairs[2]; vec4 shade; }"
+#define LIGHTS(way)                                     \
+    "struct A { vec4 dir_x; }; struct B { vec4 x; };\n" \
+    "layout(location = 0) " way " A light; layout(location = 1) " way " B light_dir;"
 
 /* The stages are sources or the names of cases. `last` is the last dialect that can express them.
  */
@@ -135,6 +138,10 @@ static const struct pipeline {
              "data = Outer(Inner(p.colour, 3), float[](9, q.weight), mat2(q.colour + 1));"),
       [4] = "struct_nested_flat.frag"}},
     {ESSL_320, {"struct_invariant_shared.vert", [4] = "struct_shared_type.frag"}},
+    /* Two leaves would be light_dir_x, and the stages meet them in opposite orders. */
+    {ESSL_300,
+     {VERTEX(LIGHTS("out"), "light.dir_x = p.colour; light_dir.x = q.colour;"),
+      [4] = FRAGMENT(LIGHTS("in"), "light_dir.x - light.dir_x")}},
     {GLSL_400,
      {VERTEX("struct Two { Pair a[2]; }; layout(location = 0) out Two two[2];",
              "two = Two[](Two(Pair[](p, q)), Two(Pair[](q, q))); modf(p.colour * 3, "
@@ -240,6 +247,19 @@ static const struct detail {
      FRAGMENT("layout(constant_id = 0) const int N = 2; layout(location = 0) flat in Pair a[N];",
               "a[i].colour"),
      "flat in Pair a[N];"},
+    {GLSL_450, "frag",
+     FRAGMENT("layout(constant_id = 0) const int N = 2; struct Row { Pair p; float w[N]; };\n"
+              "layout(location = 0) flat in Row a; vec4 f(Row r) { return r.p.colour; }",
+              "f(a)"),
+     "flat in Row a;"},
+    {GLSL_450, "tesc",
+     HEAD "layout(vertices = 3) out; layout(location = 0) out B { Pair p[2]; } o[];\n"
+          "void main() { o[gl_InvocationID].p[gl_PrimitiveID].weight = 1; }",
+     "o[gl_InvocationID].p_1_weight = "},
+    {ESSL_320, "tesc",
+     HEAD "layout(vertices = 3) out; layout(location = 0) patch out B { Pair p; flat int n; };\n"
+          "void main() { n = 1; }",
+     ") patch out int io_B_n;"},
 };
 
 START_TEST(flattening_keeps_the_layout)
@@ -290,6 +310,16 @@ START_TEST(stripped_stages_link_by_location)
     assert_same_image(&actual, &expected, 1e-3F);
     buffer_free(&texts[0]);
     buffer_free(&texts[1]);
+}
+END_TEST
+
+START_TEST(a_buffer_that_is_loaded_whole_stays_a_block)
+{
+    struct buffer module = load_case("struct_beside_bindless.spvasm");
+    struct buffer text = convert(&module, &(struct dialect){SHC_TARGET_GLSL, "--vulkan-semantics"});
+    ck_assert_ptr_nonnull(strstr((const char *)text.data, "uniform Material"));
+    buffer_free(&module);
+    buffer_free(&text);
 }
 END_TEST
 
@@ -345,6 +375,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(group, flattening_keeps_the_layout, 0, ARRAY_SIZE(details));
     tcase_add_test(group, a_flat_member_links_with_an_unqualified_output);
     tcase_add_test(group, stripped_stages_link_by_location);
+    tcase_add_test(group, a_buffer_that_is_loaded_whole_stays_a_block);
     tcase_add_loop_test(group, a_second_run_and_plain_varyings_change_nothing, 0,
                         ARRAY_SIZE(cases));
     tcase_add_test(group, a_copy_too_large_to_rewrite_is_refused_in_words);
