@@ -1,12 +1,14 @@
 /* Whole runs of the command against whole runs of spirv-cross. */
 #include "bench/suites.h"
 
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define SINGLE_RUNS 200
 #define BATCH_ROUNDS 5
+#define PEER_NAME "spirv-cross on all cores"
 
 #define SPIRV_CROSS(path) ARGUMENTS("spirv-cross", "--msl", "--msl-version", "20300", path)
 #define CONVERT(...) \
@@ -52,39 +54,66 @@ static const char *new_output(void)
     return text("output-%u", runs++);
 }
 
-static double time_batch(const char *folder, const char *validation)
+static double time_batch(const char *folder, const char *validation, const char *output)
 {
-    return time_program(CONVERT(folder, "--validate", validation, "-o", new_output()), NULL);
+    return time_program(CONVERT(folder, "--validate", validation, "-o", output), NULL);
 }
 
-static void measure_batches(const struct workload *workload)
+static const char *existing_output(void)
 {
-    const char *peer_name = "spirv-cross on all cores";
-    const double peer = time_spirv_cross_on_all_cores(workload, new_output());
-    rig_new_cache();
-    report((struct comparison){"A cold batch, not validated, as spirv-cross does it",
-                               time_batch(workload->folder, "structure"), peer_name, peer, 1 / 1.5,
-                               UNIT_US});
-    rig_new_cache();
-    report((struct comparison){"A cold batch, fully validated",
-                               time_batch(workload->folder, "full"), peer_name, peer, 0, UNIT_US});
+    return "output";
+}
+
+static char memory_folder[] = "/dev/shm/shadercache-bench-XXXXXX";
+
+static const char *output_in_memory(void)
+{
+    return text("%s/%s", memory_folder, new_output());
+}
+
+/* Both sides write to the same kind of place. Returns our time with the daemon running. */
+static double measure_cached_batches(const struct workload *workload, const char *place,
+                                     const char *(*next_output)(void), double target)
+{
+    const double peer = time_spirv_cross_on_all_cores(workload, next_output());
     struct samples restarted = {0};
     struct samples running = {0};
     for (size_t round = 0; round < BATCH_ROUNDS; round++) {
         rig_stop_daemon();
-        samples_add(&restarted, time_batch(workload->folder, "full"));
-        samples_add(&running, time_batch(workload->folder, "full"));
+        samples_add(&restarted, time_batch(workload->folder, "full", next_output()));
+        samples_add(&running, time_batch(workload->folder, "full", next_output()));
         REQUIRE(rig_statistic("conversions") == 0);
     }
-    report((struct comparison){"A batch with the daemon stopped", samples_median(&restarted),
-                               peer_name, peer, 1 / 40.0, UNIT_US});
-    report((struct comparison){"A batch with the daemon running", samples_median(&running),
-                               peer_name, peer, 0, UNIT_US});
+    report((struct comparison){text("A batch %s, daemon stopped", place),
+                               samples_median(&restarted), PEER_NAME, peer, target, UNIT_US});
+    report((struct comparison){"The same, daemon running", samples_median(&running), PEER_NAME,
+                               peer, 0, UNIT_US});
+    return samples_median(&running);
+}
+
+static void measure_batches(const struct workload *workload)
+{
+    const double peer = time_spirv_cross_on_all_cores(workload, existing_output());
+    rig_new_cache();
+    report((struct comparison){"A cold batch, not validated, as spirv-cross does it",
+                               time_batch(workload->folder, "structure", new_output()), PEER_NAME,
+                               peer, 1 / 1.5, UNIT_US});
+    rig_new_cache();
+    report((struct comparison){"A cold batch, fully validated",
+                               time_batch(workload->folder, "full", existing_output()), PEER_NAME,
+                               peer, 0, UNIT_US});
+    const double running =
+        measure_cached_batches(workload, "into a new folder", new_output, 1 / 40.0);
     const char *results = new_output();
     time_program(CONVERT(workload->folder, "-o", results), NULL);
-    report((struct comparison){"The same", samples_median(&running), "`cp -r` of the results",
+    report((struct comparison){"The same", running, "`cp -r` of the results",
                                time_program(ARGUMENTS("cp", "-r", results, new_output()), NULL), 0,
                                UNIT_US});
+    measure_cached_batches(workload, "over its earlier results", existing_output, 0);
+    if (mkdtemp(memory_folder)) {
+        measure_cached_batches(workload, "into a new folder on tmpfs", output_in_memory, 0);
+        time_program(ARGUMENTS("rm", "-r", memory_folder), NULL);
+    }
 }
 
 void bench_processes(const struct workload *workload)

@@ -1,49 +1,53 @@
 #include "cli/batch.h"
 
+#include "cli/crew.h"
 #include "cli/progress.h"
-#include "cli/source.h"
 #include "cli/text.h"
 #include "common/json/json.h"
 
 #include <stdlib.h>
 
 /* Enough to keep every worker busy behind one slow shader. */
-#define WINDOW_FILES 256U
+#define WINDOW_FILES CREW_MAX_JOBS
 /* While the disk answers, asking for little at a time lets the daemon's prefetch get ahead, and
  * then the rest are hits in shared memory. */
 #define NARROW_WINDOW_FILES 4U
 #define NARROW_PATIENCE_MS 2
 #define WINDOW_BYTES (128 * MIB)
-/* A slot's buffer is kept for the next file unless it is larger than this. */
+/* A file's buffer is kept for the next file unless it is larger than this. */
 #define KEPT_BYTES MIB
+/* Fewer do not repay the start of a thread. */
+#define FILES_PER_WRITER 16U
 #define PROGRESS_EVERY_MS 100
 
 struct slot {
     struct source source;
     struct buffer outputs;
-    bool is_done;
+    bool is_answered;
     shc_status status;
     shc_result result;
-    char *problem; /* in place of a result */
+    char *problem; /* why it could not be read or written */
 };
 
 struct window {
     struct batch *batch;
     shc_queue *queue; /* NULL for a single file */
+    struct crew writers;
     struct slot *slots;
-    /* The file in the first slot. It moves up whenever the window is empty, so that a run of hits
-     * keeps to one buffer. */
-    size_t origin;
-    size_t delivered;
+    /* Files pass these three marks in order, and are written between the last two. */
     size_t started;
+    size_t answered;
+    size_t printed;
     size_t bytes;
+    /* A run of hits keeps to this one buffer, which stays in the CPU's cache. */
+    struct buffer spare;
     /* The window is narrow once this file has been started. */
     size_t wide_until;
 };
 
 static struct slot *slot_of(const struct window *window, size_t file)
 {
-    return &window->slots[(file - window->origin) % WINDOW_FILES];
+    return &window->slots[file % WINDOW_FILES];
 }
 
 static void print_json_failure(const char *path, const char *message, const char *partial)
@@ -76,69 +80,96 @@ static bool load(const struct batch *batch, const struct input_file *file, struc
            (!batch->cli->json || request_add_outputs(&slot->source.request, &slot->outputs, error));
 }
 
+static void fail(struct slot *slot, const struct error *error)
+{
+    slot->status = error->status;
+    slot->problem = checked(strdup(error->message));
+}
+
+/* The result takes the place of the input. */
+static void note_answer(struct window *window, struct slot *slot)
+{
+    struct buffer *input = &slot->source.bytes;
+    slot->is_answered = true;
+    window->bytes = window->bytes - input->size + slot->result.size;
+    if (window->spare.capacity || input->capacity > KEPT_BYTES || input->failed)
+        buffer_free(input);
+    else
+        window->spare = *input;
+    *input = (struct buffer){0};
+}
+
 static void start_next(struct window *window)
 {
-    if (window->started == window->delivered)
-        window->origin = window->started;
     const struct batch *batch = window->batch;
     const size_t index = window->started++;
     struct slot *slot = slot_of(window, index);
     const shc_request *request = &slot->source.request;
+    slot->source.bytes = window->spare;
+    slot->source.bytes.size = 0;
+    window->spare = (struct buffer){0};
     struct error error;
-    slot->is_done = true;
-    if (!load(batch, &batch->inputs->files[index], slot, &error)) {
-        slot->status = error.status;
-        slot->problem = checked(strdup(error.message));
-    } else if (!window->queue) {
-        slot->status = shc_convert(batch->cli->client, request, &slot->result);
-    } else {
+    if (!load(batch, &batch->inputs->files[index], slot, &error))
+        fail(slot, &error);
+    else if (window->queue)
         slot->status = shc_queue_submit(window->queue, request, SHC_PRIORITY_NORMAL, index);
-        slot->is_done = slot->status != SHC_OK;
-    }
+    else
+        slot->status = shc_convert(batch->cli->client, request, &slot->result);
     window->bytes += slot->source.bytes.size;
+    if (!window->queue || slot->status != SHC_OK)
+        note_answer(window, slot);
 }
 
-static void clear_slot(struct slot *slot, bool keep_buffer)
+static void write_result(struct crew *writers, size_t index)
+{
+    const struct window *window = CONTAINER_OF(writers, struct window, writers);
+    struct batch *batch = window->batch;
+    struct slot *slot = slot_of(window, index);
+    struct error error;
+    if (batch->write && slot->status == SHC_OK &&
+        !batch->write(batch, &batch->inputs->files[index], &slot->source, &slot->result, &error))
+        fail(slot, &error);
+}
+
+static void clear_slot(struct slot *slot)
 {
     shc_result_release(&slot->result);
     buffer_free(&slot->outputs);
+    source_free(&slot->source);
     free(slot->problem);
-    slot->problem = NULL;
-    slot->source.bytes.size = 0;
-    if (!keep_buffer)
-        source_free(&slot->source);
+    *slot = (struct slot){0};
 }
 
 /* Returns false, with the command's error set, if there is no point in going on. */
-static bool deliver_next(struct window *window)
+static bool print_next(struct window *window)
 {
     struct batch *batch = window->batch;
     struct cli *cli = batch->cli;
-    const struct input_file *file = &batch->inputs->files[window->delivered];
-    struct slot *slot = slot_of(window, window->delivered);
+    const struct input_file *file = &batch->inputs->files[window->printed];
+    struct slot *slot = slot_of(window, window->printed);
     const shc_result *result = &slot->result;
     const char *message = slot->problem     ? slot->problem
                           : result->message ? result->message
                                             : shc_status_name(slot->status);
     if (status_is_no_daemon(slot->status)) {
-        for (size_t i = window->delivered; cli->json && i < batch->inputs->count; i++)
+        for (size_t i = window->printed; cli->json && i < batch->inputs->count; i++)
             print_json_failure(batch->inputs->files[i].path, message, NULL);
         return error_set(&cli->error, slot->status, "%s", message);
     }
-    if (!file->output && output_is_terminal())
+    if ((!file->output || cli->json) && output_is_terminal())
         progress_clear();
     struct error error;
     shc_served served = SHC_SERVED_NONE;
     if (slot->status != SHC_OK)
-        report_failure(cli, file->path, message, result->code);
-    else if (!batch->deliver(batch, file, &slot->source.request, result, &error))
+        report_failure(cli, file->path, message, slot->problem ? NULL : result->code);
+    else if (!batch->print(batch, file, &slot->source, result, &error))
         report_failure(cli, file->path, error.message, NULL);
     else
         served = MIN(result->served, SHC_SERVED_CONVERTED);
     batch->served[served]++;
-    window->delivered++;
-    window->bytes -= slot->source.bytes.size;
-    clear_slot(slot, slot->source.bytes.capacity <= KEPT_BYTES);
+    window->printed++;
+    window->bytes -= result->size;
+    clear_slot(slot);
     return !(ferror(stdout) || output_is_terminal()) || flush_output(&cli->error);
 }
 
@@ -151,7 +182,8 @@ static bool has_room(const struct window *window)
 {
     const size_t width = is_wide(window) ? WINDOW_FILES : NARROW_WINDOW_FILES;
     return window->started < window->batch->inputs->count &&
-           window->started - window->delivered < width && window->bytes < WINDOW_BYTES;
+           window->started - window->answered < width &&
+           window->started - window->printed < WINDOW_FILES && window->bytes < WINDOW_BYTES;
 }
 
 static void collect(struct window *window)
@@ -168,23 +200,33 @@ static void collect(struct window *window)
     if (completion.result.served > SHC_SERVED_DISK)
         window->wide_until = window->started + WINDOW_FILES;
     struct slot *slot = slot_of(window, (size_t)completion.tag);
-    slot->is_done = true;
     slot->status = completion.status;
     slot->result = completion.result;
+    note_answer(window, slot);
+}
+
+static bool next_is_answered(const struct window *window)
+{
+    return window->answered < window->started && slot_of(window, window->answered)->is_answered;
 }
 
 static bool work_through(struct window *window)
 {
     const size_t count = window->batch->inputs->count;
-    while (window->delivered < count) {
+    while (window->printed < count) {
         if (has_room(window))
             start_next(window);
-        if (!slot_of(window, window->delivered)->is_done)
+        else if (window->printed < window->answered)
+            crew_await(&window->writers, window->printed);
+        if (window->answered < window->started && !next_is_answered(window))
             collect(window);
-        while (window->delivered < window->started && slot_of(window, window->delivered)->is_done)
-            if (!deliver_next(window))
+        for (; next_is_answered(window); window->answered++)
+            crew_offer(&window->writers);
+        while (window->printed < window->answered &&
+               crew_has_done(&window->writers, window->printed))
+            if (!print_next(window))
                 return false;
-        progress_update(window->delivered, count);
+        progress_update(window->printed, count);
     }
     return flush_output(&window->batch->cli->error);
 }
@@ -203,11 +245,15 @@ bool batch_run(struct batch *batch)
         progress_start("Converting");
     }
     window.slots = checked(calloc(slot_count, sizeof *window.slots));
+    crew_start(&window.writers, batch->writes_at_once ? slot_count / FILES_PER_WRITER : 0,
+               write_result);
     const bool finished = work_through(&window);
+    crew_dismiss(&window.writers);
     progress_clear();
     shc_queue_destroy(&window.queue);
     for (size_t i = 0; i < slot_count; i++)
-        clear_slot(&window.slots[i], false);
+        clear_slot(&window.slots[i]);
+    buffer_free(&window.spare);
     free(window.slots);
     /* Each failure has been reported. */
     return finished &&

@@ -3,14 +3,24 @@
 #define CLI_BATCH_H
 
 #include "cli/inputs.h"
+#include "cli/source.h"
+
+struct batch;
+
+/* The source no longer has its bytes. A failure is reported as that file's, and the batch goes on.
+ */
+typedef bool batch_step(struct batch *batch, const struct input_file *file,
+                        const struct source *source, const shc_result *result, struct error *error);
 
 struct batch {
     struct cli *cli;
     const struct inputs *inputs;
     const shc_request *request; /* without an input */
-    /* Prints or writes a result. A failure is reported as that file's, and the batch goes on. */
-    bool (*deliver)(struct batch *batch, const struct input_file *file, const shc_request *request,
-                    const shc_result *result, struct error *error);
+    /* NULL, or writes a result to its file. */
+    batch_step *write;
+    bool writes_at_once; /* on several threads, in any order */
+    /* Then prints it, in order. */
+    batch_step *print;
 
     size_t served[SHC_SERVED_CONVERTED + 1]; /* SHC_SERVED_NONE counts the failures */
 };

@@ -128,8 +128,6 @@ void print_completions(int count, char **words);
 
 /* Replaces cli->client. `flags` is a mask of shc_client_flag. */
 bool open_client(struct cli *cli, uint32_t flags);
-/* Has one function, which must be safe in a handler, run before a signal ends the program. */
-void on_fatal_signal(void (*clean_up)(void));
 /* Ends the program if `memory` is NULL. JSON values are allocated through it too. */
 void *checked(void *memory);
 

@@ -25,22 +25,26 @@ static bool print_line(const struct input_file *file, const shc_request *request
     return is_whole || error_set(error, SHC_ERROR_INVALID, "the result cannot be given as JSON");
 }
 
-static bool deliver(struct batch *batch, const struct input_file *file, const shc_request *request,
-                    const shc_result *result, struct error *error)
+static bool write_file(struct batch *batch, const struct input_file *file,
+                       const struct source *source, const shc_result *result, struct error *error)
 {
-    struct conversion *conversion = CONTAINER_OF(batch, struct conversion, batch);
-    const struct span code = span_of(result->code, result->size);
-    if (file->output && !destination_write(&conversion->destination, file->output, code, error))
-        return false;
+    const struct conversion *conversion = CONTAINER_OF(batch, struct conversion, batch);
+    return destination_write(&conversion->destination, file, source,
+                             span_of(result->code, result->size), error);
+}
+
+static bool print(struct batch *batch, const struct input_file *file, const struct source *source,
+                  const shc_result *result, struct error *error)
+{
     if (batch->cli->json)
-        return print_line(file, request, result, error);
+        return print_line(file, &source->request, result, error);
     if (result->message)
         print_error(file->path, result->message);
     if (file->output)
         return true;
     if (batch->inputs->count > 1 && output_is_terminal())
         print_file_heading(file->path);
-    print_code(code);
+    print_code(span_of(result->code, result->size));
     return true;
 }
 
@@ -83,13 +87,17 @@ static bool convert_all(struct cli *cli, const shc_request *request)
     note_idle_options(cli, request->target);
     const uint64_t started_ns = clock_ns(CLOCK_MONOTONIC);
     struct inputs inputs = inputs_gather(cli, output);
-    struct conversion conversion = {
-        .batch = {.cli = cli, .inputs = &inputs, .request = request, .deliver = deliver}};
+    struct conversion conversion = {.batch = {.cli = cli,
+                                              .inputs = &inputs,
+                                              .request = request,
+                                              .write = output ? write_file : NULL,
+                                              .print = print}};
     bool succeeded =
         output ? destination_plan(cli, output, request->target, &inputs, &conversion.destination)
                : !prints_binary || inputs.count == 1 ||
                      usage_error(cli, "several modules cannot share standard output: give -o DIR");
     if (succeeded) {
+        conversion.batch.writes_at_once = conversion.destination.is_folder;
         succeeded = batch_run(&conversion.batch);
         if (inputs.count > 1 && isatty(STDERR_FILENO))
             print_summary(&conversion.batch, clock_ns(CLOCK_MONOTONIC) - started_ns);

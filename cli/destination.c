@@ -1,146 +1,157 @@
 #include "cli/destination.h"
 
+#include "cli/files.h"
+#include "cli/mirror.h"
 #include "cli/output.h"
-#include "cli/source.h"
+#include "common/json/json.h"
 
 #include <stdlib.h>
 
-struct identity {
-    uint64_t device;
-    uint64_t inode;
-};
-
-static struct identity identity_of(const struct stat *status)
-{
-    return (struct identity){(uint64_t)status->st_dev, (uint64_t)status->st_ino};
-}
-
-static int compare_identities(const void *a, const void *b)
-{
-    return memcmp(a, b, sizeof(struct identity));
-}
-
 static void protect(struct destination *destination, const struct stat *status)
 {
-    struct identity *added = checked(buffer_extend(&destination->protected, sizeof *added));
+    struct file_identity *added = checked(buffer_extend(&destination->protected, sizeof *added));
     *added = identity_of(status);
 }
 
-/* Of equal outputs, the earlier input's comes first. */
-static int compare_outputs(const void *left, const void *right)
+static void protect_inputs(const struct cli *cli, const struct inputs *inputs,
+                           struct destination *destination)
 {
-    const struct input_file *a = *(struct input_file *const *)left;
-    const struct input_file *b = *(struct input_file *const *)right;
-    const int order = strcmp(a->output, b->output);
-    return order ? order : (a > b) - (a < b);
+    struct stat status;
+    const char *config = flag_value(cli, "config");
+    if (config && file_status(config, &status))
+        protect(destination, &status);
+    for (size_t i = 0; i < inputs->count; i++)
+        protect(destination, &inputs->files[i].status);
+    qsort(destination->protected.data, destination->protected.size / sizeof(struct file_identity),
+          sizeof(struct file_identity), compare_identities);
 }
 
-static void refuse_clashes(struct input_file **files, size_t count)
+static bool is_input(const struct destination *destination, const struct source *source,
+                     const struct stat *status)
 {
-    qsort(files, count, sizeof *files, compare_outputs);
-    for (size_t first = 0, i = 1; i < count; i++) {
-        if (strcmp(files[i]->output, files[first]->output) != 0) {
-            first = i;
-            continue;
-        }
-        struct buffer problem = {0};
-        buffer_printf(&problem, "its output, %s, is already that of %s", files[i]->output,
-                      files[first]->path);
-        files[i]->problem = checked(problem.data);
+    const struct file_identity identity = identity_of(status);
+    for (size_t at = 0; at < source->included_files.size; at += sizeof identity)
+        if (compare_identities(source->included_files.data + at, &identity) == 0)
+            return true;
+    return bsearch(&identity, destination->protected.data,
+                   destination->protected.size / sizeof identity, sizeof identity,
+                   compare_identities) != NULL;
+}
+
+/* Whether results would go into a folder that is being converted: `d -o d`, or `a b -o .`. */
+static bool is_in_place(const struct cli *cli, const struct stat *folder)
+{
+    bool is_found = false;
+    for (size_t i = 0; !is_found && i < cli->operand_count; i++) {
+        struct stat operand;
+        struct stat other;
+        struct buffer parent = {0};
+        buffer_printf(&parent, "%s/..", cli->operands[i]);
+        is_found = stat(cli->operands[i], &operand) == 0 && S_ISDIR(operand.st_mode) &&
+                   (is_same_file(&operand, folder) ||
+                    (cli->operand_count > 1 && stat(checked(parent.data), &other) == 0 &&
+                     is_same_file(&other, folder)));
+        buffer_free(&parent);
     }
+    return is_found;
 }
 
-static void name_output(struct input_file *file, const char *folder, shc_target target,
-                        bool keeps_extension)
+/* With --from, results in another language than the target's are what the user is asking for. */
+static void drop_earlier_results(const struct cli *cli, shc_target target,
+                                 const struct receipts *receipts, struct inputs *inputs)
 {
-    static const char *const extensions[] = {[SHC_TARGET_MSL] = "metal",
-                                             [SHC_TARGET_GLSL] = "glsl",
-                                             [SHC_TARGET_ESSL] = "essl",
-                                             [SHC_TARGET_HLSL] = "hlsl",
-                                             [SHC_TARGET_SPIRV] = "spv"};
-    const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
-    const char *name = strcmp(file->path, "-") == 0 ? "stdin" : file->relative;
-    const size_t size = keeps_extension ? strlen(name) : source_stem_size(name);
-    free(file->output);
-    if (asprintf(&file->output, "%s%s%.*s.%s", folder, slash, (int)size, name, extensions[target]) <
-        0)
-        checked(NULL);
-}
-
-/* A source often lies beside its module: x.frag and x.frag.spv then keep their whole names. */
-static void tell_apart(struct input_file **files, size_t count, const char *folder,
-                       shc_target target)
-{
-    qsort(files, count, sizeof *files, compare_outputs);
-    for (size_t first = 0, end; first < count; first = end) {
-        bool names_differ = false;
-        for (end = first + 1; end < count && strcmp(files[end]->output, files[first]->output) == 0;
-             end++)
-            names_differ |= strcmp(files[end]->relative, files[first]->relative) != 0;
-        for (size_t i = first; names_differ && i < end; i++)
-            name_output(files[i], folder, target, true);
-    }
-}
-
-static void mirror(const char *folder, shc_target target, struct inputs *inputs)
-{
-    struct input_file **named = checked(calloc(inputs->count + 1, sizeof *named));
-    size_t count = 0;
+    const char *from = flag_value(cli, "from");
+    if (from && strcmp(from, name_of(NAMES_TARGET, target)) != 0)
+        return;
+    size_t kept = 0;
     for (struct input_file *file = inputs->files; file < inputs->files + inputs->count; file++) {
-        if (file->problem)
-            continue;
-        name_output(file, folder, target, false);
-        named[count++] = file;
+        if (receipts_cover(receipts, file->path, &file->status))
+            input_file_free(file);
+        else
+            inputs->files[kept++] = *file;
     }
-    tell_apart(named, count, folder, target);
-    refuse_clashes(named, count);
-    free(named);
+    inputs->count = kept;
+}
+
+static bool plan_folder(struct cli *cli, const char *path, const struct stat *existing,
+                        shc_target target, struct inputs *inputs, struct destination *destination)
+{
+    destination->is_folder = true;
+    if (existing && inputs->has_folder && is_in_place(cli, existing)) {
+        if (!receipts_load(&destination->receipts, path, &cli->error))
+            return false;
+        destination->keeps_receipts = target != SHC_TARGET_MSL && target != SHC_TARGET_ESSL;
+        drop_earlier_results(cli, target, &destination->receipts, inputs);
+        if (!inputs->count)
+            return error_set(&cli->error, SHC_ERROR_INVALID, "%s holds only earlier results", path);
+    }
+    destination->has_several_files = inputs->count > 1;
+    mirror_inputs(path, target, inputs);
+    return true;
 }
 
 bool destination_plan(struct cli *cli, const char *path, shc_target target, struct inputs *inputs,
                       struct destination *destination)
 {
     struct stat status;
-    const char *config = flag_value(cli, "config");
-    if (config && stat(config, &status) == 0)
-        protect(destination, &status);
-    for (size_t i = 0; i < inputs->count; i++)
-        protect(destination, &inputs->files[i].status);
-    qsort(destination->protected.data, destination->protected.size / sizeof(struct identity),
-          sizeof(struct identity), compare_identities);
-
     const bool exists = stat(path, &status) == 0;
     const bool needs_folder = inputs->count > 1 || inputs->has_folder;
     if (exists && S_ISREG(status.st_mode) && needs_folder)
         return usage_error(cli, "-o: %s is a file, and these inputs need a folder", path);
-    if (exists ? S_ISDIR(status.st_mode) : needs_folder || path[strlen(path) - 1] == '/')
-        mirror(path, target, inputs);
-    else
-        for (size_t i = 0; i < inputs->count; i++)
+    if (exists ? S_ISDIR(status.st_mode) : needs_folder || path[strlen(path) - 1] == '/') {
+        if (!plan_folder(cli, path, exists ? &status : NULL, target, inputs, destination))
+            return false;
+    } else {
+        for (size_t i = 0; i < inputs->count; i++) {
             inputs->files[i].output = checked(strdup(path));
+            if (exists)
+                inputs->files[i].output_status = status;
+        }
+    }
+    protect_inputs(cli, inputs, destination);
     return true;
 }
 
-bool destination_write(struct destination *destination, const char *path, struct span bytes,
-                       struct error *error)
+static bool refuse(const char *path, const char *reason, struct error *error)
+{
+    return error_set(error, SHC_ERROR_INVALID, "its output, %s, %s", path, reason);
+}
+
+static bool create(const struct destination *destination, const char *path, struct span bytes,
+                   struct error *error)
 {
     const enum creation creation = file_create(path, bytes, error);
     if (creation != CREATION_EXISTS)
         return creation == CREATION_DONE;
     struct stat status;
     const bool exists = stat(path, &status) == 0;
-    if (exists && S_ISREG(status.st_mode)) {
-        const struct identity identity = identity_of(&status);
-        if (bsearch(&identity, destination->protected.data,
-                    destination->protected.size / sizeof identity, sizeof identity,
-                    compare_identities))
-            return error_set(error, SHC_ERROR_INVALID,
-                             "its output, %s, is an input; choose another with -o", path);
-    }
+    if (exists && destination->has_several_files)
+        return refuse(path, "has just been written for another input, or by another program",
+                      error);
     return file_replace(path, exists ? &status : NULL, bytes, error);
+}
+
+bool destination_write(const struct destination *destination, const struct input_file *file,
+                       const struct source *source, struct span bytes, struct error *error)
+{
+    const char *path = file->output;
+    const struct stat *existing = file->output_status.st_mode ? &file->output_status : NULL;
+    const bool is_file = existing && S_ISREG(existing->st_mode);
+    if (is_file && is_input(destination, source, existing))
+        return refuse(path, "is an input; choose another with -o", error);
+    const bool is_current = is_file && file_touch_if_equal(path, existing, bytes);
+    if (destination->keeps_receipts) {
+        if (is_file && !is_current && !receipts_cover(&destination->receipts, path, existing))
+            return refuse(path, "may be a source; remove it, or choose another with -o", error);
+        if (!receipts_add(&destination->receipts, path, bytes, error))
+            return false;
+    }
+    return is_current || (existing ? file_replace(path, existing, bytes, error)
+                                   : create(destination, path, bytes, error));
 }
 
 void destination_free(struct destination *destination)
 {
     buffer_free(&destination->protected);
+    receipts_free(&destination->receipts);
 }

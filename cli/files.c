@@ -33,6 +33,11 @@ static bool read_all(int file, const struct stat *status, struct buffer *bytes, 
     return refuse_size(error);
 }
 
+bool file_status(const char *path, struct stat *status)
+{
+    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, status) : stat(path, status)) == 0;
+}
+
 bool file_read(const char *path, const struct stat *known, struct buffer *bytes,
                struct error *error)
 {

@@ -10,10 +10,8 @@
 
 /* A link to a file from another folder counts as another file: its own includes may differ. */
 struct identity {
-    uint64_t device;
-    uint64_t inode;
-    uint64_t folder_device;
-    uint64_t folder_inode;
+    struct file_identity file;
+    struct file_identity folder;
 };
 
 /* Places in `bytes` are offsets while it grows. */
@@ -50,8 +48,7 @@ static uint32_t file_count(const struct search *search)
 
 static char *folder_of(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return checked(slash ? strndup(path, (size_t)(slash - path) + 1) : strdup("./"));
+    return checked(name_offset(path) ? strndup(path, name_offset(path)) : strdup("./"));
 }
 
 static bool try_folder(const char *folder, const char *name, struct buffer *path,
@@ -83,8 +80,7 @@ static uint32_t read_once(struct search *search, const char *path, const struct 
     struct file file = {.folder = folder_of(path), .text_at = search->bytes->size};
     struct stat folder = {0};
     stat(file.folder, &folder);
-    file.identity = (struct identity){(uint64_t)status->st_dev, (uint64_t)status->st_ino,
-                                      (uint64_t)folder.st_dev, (uint64_t)folder.st_ino};
+    file.identity = (struct identity){identity_of(status), identity_of(&folder)};
     uint32_t index = 1;
     while (index < file_count(search) &&
            memcmp(&file_at(search, index)->identity, &file.identity, sizeof file.identity) != 0)
@@ -169,6 +165,10 @@ static void list_answers(const struct search *search, struct source *source)
                                     .includer = answers[i].includer};
         listed = MAX(listed, answers[i].file);
     }
+    for (uint32_t i = 1; i < file_count(search); i++)
+        *(struct file_identity *)checked(
+            buffer_extend(&source->included_files, sizeof(struct file_identity))) =
+            file_at(search, i)->identity.file;
     source->request.includes = includes;
     source->request.include_count = count;
 }
@@ -182,7 +182,6 @@ bool includes_gather(const struct cli *cli, const char *path, struct source *sou
     bool is_sound = true;
     for (uint32_t i = 0; is_sound && i < file_count(&search); i++)
         is_sound = scan_file(&search, i);
-    source->includes.size = 0;
     if (is_sound && search.answers.size)
         list_answers(&search, source);
     for (uint32_t i = 0; i < file_count(&search); i++)

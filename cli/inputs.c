@@ -1,11 +1,11 @@
 #include "cli/inputs.h"
 
+#include "cli/files.h"
 #include "cli/source.h"
 
 #include <errno.h>
 #include <fts.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 struct gathering {
     const struct cli *cli;
@@ -32,12 +32,6 @@ static void add_unreadable(struct gathering *gathering, const char *path, int ca
     add(gathering, path, 0, NULL, error.message);
 }
 
-static size_t name_offset(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? (size_t)(slash - path) + 1 : 0;
-}
-
 static int compare_names(const FTSENT **a, const FTSENT **b)
 {
     return strcmp((*a)->fts_name, (*b)->fts_name);
@@ -47,9 +41,7 @@ static void visit(struct gathering *gathering, FTS *walk, FTSENT *entry, size_t 
 {
     const struct stat *status = entry->fts_statp;
     const bool is_inside = entry->fts_level > FTS_ROOTLEVEL;
-    const bool is_skipped = entry->fts_info == FTS_D &&
-                            status->st_ino == gathering->skipped.st_ino &&
-                            status->st_dev == gathering->skipped.st_dev;
+    const bool is_skipped = entry->fts_info == FTS_D && is_same_file(status, &gathering->skipped);
     if (is_inside && (entry->fts_name[0] == '.' || is_skipped))
         fts_set(walk, entry, FTS_SKIP);
     else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
@@ -92,7 +84,7 @@ struct inputs inputs_gather(const struct cli *cli, const char *skipped)
     for (size_t i = 0; i < cli->operand_count; i++) {
         const char *path = cli->operands[i];
         struct stat status;
-        if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0) {
+        if (!file_status(path, &status)) {
             add_unreadable(&gathering, path, errno);
         } else if (S_ISDIR(status.st_mode) && strcmp(path, "-") != 0) {
             if (skipped)
@@ -108,12 +100,16 @@ struct inputs inputs_gather(const struct cli *cli, const char *skipped)
     return inputs;
 }
 
+void input_file_free(struct input_file *file)
+{
+    free(file->path);
+    free(file->problem);
+    free(file->output);
+}
+
 void inputs_free(struct inputs *inputs)
 {
-    for (size_t i = 0; i < inputs->count; i++) {
-        free(inputs->files[i].path);
-        free(inputs->files[i].problem);
-        free(inputs->files[i].output);
-    }
+    for (size_t i = 0; i < inputs->count; i++)
+        input_file_free(&inputs->files[i]);
     free(inputs->files);
 }

@@ -8,6 +8,7 @@ shadercache_SOURCES = \
 	cli/compact.c \
 	cli/complete.c \
 	cli/convert.c \
+	cli/crew.c cli/crew.h \
 	cli/destination.c cli/destination.h \
 	cli/entries.c cli/entries.h \
 	cli/evict.c \
@@ -23,6 +24,7 @@ shadercache_SOURCES = \
 	cli/inputs.c cli/inputs.h \
 	cli/ls.c \
 	cli/main.c \
+	cli/mirror.c cli/mirror.h \
 	cli/misses.c cli/misses.h \
 	cli/options.c \
 	cli/output.c cli/output.h \
@@ -30,10 +32,12 @@ shadercache_SOURCES = \
 	cli/pin.c \
 	cli/progress.c cli/progress.h \
 	cli/prometheus.c \
+	cli/receipts.c cli/receipts.h \
 	cli/reflect.c \
 	cli/report.c cli/report.h \
 	cli/request.c cli/request.h \
 	cli/show.c \
+	cli/signals.c cli/signals.h \
 	cli/source.c cli/source.h \
 	cli/stats.c \
 	cli/stop.c \

@@ -22,24 +22,6 @@ static void *allocate(size_t size)
     return checked(malloc(size));
 }
 
-static void (*volatile last_deed)(void);
-
-static void on_signal(int number)
-{
-    last_deed();
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
-void on_fatal_signal(void (*clean_up)(void))
-{
-    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    last_deed = clean_up;
-    for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
-        if (signal(signals[i], on_signal) == SIG_IGN)
-            signal(signals[i], SIG_IGN);
-}
-
 /* A build tree or a moved installation uses its own daemon. */
 static const char *daemon_beside(char path[PATH_MAX])
 {

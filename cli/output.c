@@ -1,50 +1,36 @@
 #include "cli/output.h"
 
 #include "cli/cli.h"
+#include "cli/files.h"
+#include "cli/signals.h"
 #include "common/io.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static char temporary[PATH_MAX];
-static volatile sig_atomic_t has_temporary;
+#define CREATE_FLAGS (O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC)
 
-static void remove_temporary(void)
+static const struct output *volatile guarded;
+
+static void remove_guarded(void)
 {
-    if (has_temporary)
-        unlink(temporary);
-    has_temporary = false;
+    if (guarded && guarded->resolved)
+        unlink(guarded->temporary);
 }
 
-/* Returns a number that no other running process has. */
-static long guard_temporaries(void)
+static int open_temporary(const char *beside, mode_t mode, char name[PATH_MAX])
 {
-    static long process;
-    if (!process) {
-        on_fatal_signal(remove_temporary);
-        atexit(remove_temporary);
-        process = getpid();
-    }
-    return process;
-}
-
-static int open_temporary(const char *beside, mode_t mode)
-{
-    const char *slash = strrchr(beside, '/');
-    const int folder_size = slash ? (int)(slash - beside) + 1 : 0;
-    for (unsigned attempt = 0;; attempt++) {
-        if ((size_t)snprintf(temporary, sizeof temporary, "%.*s.shadercache-%ld-%u", folder_size,
-                             beside, guard_temporaries(), attempt) >= sizeof temporary) {
+    static atomic_uint serial;
+    for (;;) {
+        if (snprintf(name, PATH_MAX, "%.*s.shadercache-%ld-%u", (int)name_offset(beside), beside,
+                     (long)getpid(), serial++) >= PATH_MAX) {
             errno = ENAMETOOLONG;
             return -1;
         }
-        has_temporary = true;
-        const int file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        has_temporary = file >= 0;
+        const int file = open(name, CREATE_FLAGS, mode);
         if (file >= 0 || errno != EEXIST)
             return file;
     }
@@ -55,24 +41,28 @@ static bool cannot_write(const char *path, struct error *error)
     return error_set_errno(error, SHC_ERROR_STORAGE, "cannot write %s", path);
 }
 
-/* Such as /dev/stdout, which may lead to a file that the shell has opened for appending. */
-static bool names_descriptor(const char *path)
+/* /dev/stdout may lead to a file that the shell has opened for appending. */
+static bool is_stream(const char *path, const struct stat *existing)
 {
-    return starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/");
+    return existing && (!S_ISREG(existing->st_mode) || starts_with(path, "/dev/std") ||
+                        starts_with(path, "/dev/fd/"));
 }
 
 static bool open_over(struct output *output, const char *path, const struct stat *existing,
                       struct error *error)
 {
-    *output = (struct output){path, -1, NULL};
-    if (existing && (!S_ISREG(existing->st_mode) || names_descriptor(path))) {
+    *output = (struct output){.path = path, .descriptor = -1};
+    if (is_stream(path, existing)) {
         output->descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     } else if (!existing || access(path, W_OK) == 0) {
         /* A symbolic link stays one. */
-        output->resolved = existing ? realpath(path, NULL) : strdup(path);
-        if (output->resolved)
-            output->descriptor =
-                open_temporary(output->resolved, existing ? existing->st_mode & 0777 : 0666);
+        char *resolved = existing ? realpath(path, NULL) : strdup(path);
+        const mode_t mode = existing ? existing->st_mode & 0777 : 0666;
+        output->descriptor = resolved ? open_temporary(resolved, mode, output->temporary) : -1;
+        output->resolved = resolved;
+        /* The umask must not take from a mode that the user has chosen. */
+        if (existing && output->descriptor >= 0)
+            fchmod(output->descriptor, mode);
     }
     if (output->descriptor >= 0)
         return true;
@@ -84,26 +74,34 @@ static bool open_over(struct output *output, const char *path, const struct stat
 bool output_open(struct output *output, const char *path, struct error *error)
 {
     struct stat status;
-    return open_over(output, path, stat(path, &status) == 0 ? &status : NULL, error);
+    const struct stat *existing = stat(path, &status) == 0 ? &status : NULL;
+    if (is_stream(path, existing))
+        return open_over(output, path, existing, error);
+    on_fatal_signal(remove_guarded);
+    atexit(remove_guarded);
+    signals_hold();
+    guarded = open_over(output, path, existing, error) ? output : NULL;
+    signals_release();
+    return guarded != NULL;
 }
 
 bool output_finish(struct output *output, bool is_whole, struct error *error)
 {
     const bool is_closed = close(output->descriptor) == 0;
-    if (is_whole && (!is_closed || (output->resolved && rename(temporary, output->resolved) != 0)))
+    if (is_whole &&
+        (!is_closed || (output->resolved && rename(output->temporary, output->resolved) != 0)))
         is_whole = cannot_write(output->path, error);
-    if (!is_whole)
-        remove_temporary();
-    has_temporary = false;
+    if (!is_whole && output->resolved)
+        unlink(output->temporary);
+    if (guarded == output)
+        guarded = NULL;
     free(output->resolved);
     return is_whole;
 }
 
-/* Renewing the time of a file that already holds these bytes costs a fraction of replacing it. */
-static bool touch_if_equal(const char *path, const struct stat *existing, struct span bytes)
+bool file_touch_if_equal(const char *path, const struct stat *existing, struct span bytes)
 {
-    if (!S_ISREG(existing->st_mode) || (uint64_t)existing->st_size != bytes.size ||
-        names_descriptor(path))
+    if (is_stream(path, existing) || (uint64_t)existing->st_size != bytes.size)
         return false;
     const int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
@@ -123,12 +121,18 @@ static bool touch_if_equal(const char *path, const struct stat *existing, struct
 bool file_replace(const char *path, const struct stat *existing, struct span bytes,
                   struct error *error)
 {
-    if (existing && touch_if_equal(path, existing, bytes))
-        return true;
+    /* A pipe may never take it all. */
+    const bool holds_signals = !is_stream(path, existing);
+    if (holds_signals)
+        signals_hold();
     struct output output;
-    return open_over(&output, path, existing, error) &&
-           output_finish(&output, write_all(output.descriptor, bytes) || cannot_write(path, error),
-                         error);
+    const bool is_whole =
+        open_over(&output, path, existing, error) &&
+        output_finish(&output, write_all(output.descriptor, bytes) || cannot_write(path, error),
+                      error);
+    if (holds_signals)
+        signals_release();
+    return is_whole;
 }
 
 static bool make_parents(const char *path)
@@ -146,10 +150,9 @@ static bool make_parents(const char *path)
 
 static enum creation create_whole(const char *path, struct span bytes, struct error *error)
 {
-    const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
-    int file = open(path, flags, 0666);
+    int file = open(path, CREATE_FLAGS, 0666);
     if (file < 0 && errno == ENOENT && make_parents(path))
-        file = open(path, flags, 0666);
+        file = open(path, CREATE_FLAGS, 0666);
     if (file < 0 && errno == EEXIST)
         return CREATION_EXISTS;
     bool is_whole = (file >= 0 && write_all(file, bytes)) || cannot_write(path, error);
@@ -162,11 +165,8 @@ static enum creation create_whole(const char *path, struct span bytes, struct er
 
 enum creation file_create(const char *path, struct span bytes, struct error *error)
 {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &before);
+    signals_hold();
     const enum creation creation = create_whole(path, bytes, error);
-    sigprocmask(SIG_SETMASK, &before, NULL);
+    signals_release();
     return creation;
 }

@@ -5,6 +5,7 @@
 #include "common/buffer.h"
 #include "common/error.h"
 
+#include <limits.h>
 #include <sys/stat.h>
 
 /* A file that gets its name only once it is whole: a failure or a signal leaves what was there
@@ -13,12 +14,18 @@ struct output {
     const char *path;
     int descriptor;
     char *resolved; /* where the finished file goes; NULL when writing directly */
+    char temporary[PATH_MAX];
 };
 
 bool output_open(struct output *output, const char *path, struct error *error);
 /* Closes it. Returns false, with `error` as it was, if `is_whole` is. */
 bool output_finish(struct output *output, bool is_whole, struct error *error);
 
+/* Any number of threads may call the rest. */
+
+/* Renews the time of a file that holds just these bytes, for a fraction of the cost of replacing
+ * it. Were the time left alone, make would run the command again and again. */
+bool file_touch_if_equal(const char *path, const struct stat *existing, struct span bytes);
 /* Writes through an output. `existing` is the status of what is there, or NULL if nothing is. */
 bool file_replace(const char *path, const struct stat *existing, struct span bytes,
                   struct error *error);
@@ -30,7 +37,7 @@ enum creation {
 };
 
 /* Makes a new file, and the folders that lead to it. With nothing to lose it writes in place, which
- * is a quarter quicker than an output; signals wait, and a failure removes it. */
+ * takes half the time of an output; signals wait, and a failure removes it. */
 enum creation file_create(const char *path, struct span bytes, struct error *error);
 
 #endif

@@ -116,10 +116,10 @@ static void print_reflection(const struct batch *batch, const char *path, const 
     table_print(&table);
 }
 
-static bool deliver(struct batch *batch, const struct input_file *file, const shc_request *request,
-                    const shc_result *result, struct error *error)
+static bool print(struct batch *batch, const struct input_file *file, const struct source *source,
+                  const shc_result *result, struct error *error)
 {
-    (void)request;
+    (void)source;
     json_t *reflection = reflection_to_json(span_of(result->code, result->size), error);
     if (!reflection)
         return false;
@@ -142,7 +142,7 @@ static bool run(struct cli *cli)
         return false;
     struct inputs inputs = inputs_gather(cli, NULL);
     const bool succeeded = batch_run(
-        &(struct batch){.cli = cli, .inputs = &inputs, .request = &request, .deliver = deliver});
+        &(struct batch){.cli = cli, .inputs = &inputs, .request = &request, .print = print});
     inputs_free(&inputs);
     return succeeded;
 }

@@ -156,7 +156,6 @@ static shc_stage stage_of_pragma(struct span text)
 static void add_defines(const struct cli *cli, struct source *source)
 {
     shc_request *request = &source->request;
-    source->defines.size = source->define_names.size = 0;
     buffer_append(&source->defines, request->defines, request->define_count * sizeof(shc_define));
     const char *given;
     for (size_t cursor = 0; (given = flag_next(cli, "define", &cursor));) {
@@ -179,7 +178,6 @@ bool source_load(const struct cli *cli, const char *path, const struct stat *sta
     shc_request *request = &source->request;
     const struct kind named = kind_of_name(path);
     *request = *base;
-    source->bytes.size = 0;
     if (!file_read(path, status, &source->bytes, error) ||
         !choose_language(cli, named, buffer_span(&source->bytes), &request->language, error))
         return false;
@@ -212,6 +210,7 @@ void source_free(struct source *source)
 {
     buffer_free(&source->bytes);
     buffer_free(&source->includes);
+    buffer_free(&source->included_files);
     buffer_free(&source->defines);
     buffer_free(&source->define_names);
 }

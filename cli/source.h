@@ -9,6 +9,7 @@
 struct source {
     struct buffer bytes;
     struct buffer includes;
+    struct buffer included_files; /* of struct file_identity */
     struct buffer defines;
     struct buffer define_names;
     shc_request request; /* points into this struct's buffers */
@@ -22,8 +23,8 @@ bool source_is_shader(const struct cli *cli, const char *name);
 /* How much of a file's name stays in its output's, before the target's extension. */
 size_t source_stem_size(const char *name);
 
-/* Reads a file ("-" is standard input) and gives `base` that input. `source` is zeroed or has been
- * used before, which saves allocating. Errors do not name the file. */
+/* Reads a file ("-" is standard input) and gives `base` that input. `source` is zeroed, but for
+ * any room in `bytes`. Errors do not name the file. */
 bool source_load(const struct cli *cli, const char *path, const struct stat *status,
                  const shc_request *base, struct source *source, struct error *error);
 void source_free(struct source *source);

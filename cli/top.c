@@ -1,5 +1,6 @@
 #include "cli/misses.h"
 #include "cli/report.h"
+#include "cli/signals.h"
 #include "cli/text.h"
 #include "common/clock.h"
 

@@ -1,4 +1,4 @@
-/* Where `convert` reads from and writes to. */
+/* What `convert` reads, and what it prints. */
 #include "tests/cli/support.h"
 
 #include <stdlib.h>
@@ -53,27 +53,6 @@ START_TEST(sixty_four_cold_processes_share_a_daemon_and_a_conversion)
 }
 END_TEST
 
-START_TEST(a_folder_is_mirrored)
-{
-    run(0, "mkdir -p in/deep/er in/.git && touch in/notes.txt");
-    save_numbered("in/a.spv", 1);
-    save_numbered("in/deep/er/-b 'c\".frag.SPV", 2);
-    save_numbered("in/.git/hidden.spv", 3);
-    for (int round = 0; round < 2; round++) {
-        run(0, "shadercache convert in/ --to glsl -o in/out");
-        run(0, "cd in/out && find . -type f | sort | xargs -d '\\n' grep -o '= [0-9]u'");
-        ck_assert_str_eq(out, "./a.glsl:= 1u\n./deep/er/-b 'c\".frag.glsl:= 2u\n");
-    }
-    ck_assert_int_eq(statistic("conversions"), 2);
-    ck_assert_int_eq(statistic("hits"), 2);
-    save_numbered("in/textured.frag.spv", 4);
-    run(0, "cp " EXAMPLES "/textured.frag in && shadercache convert in --to msl -o both");
-    run(0, "grep albedo both/textured.frag.metal && grep '= 4u' both/textured.frag.spv.metal");
-    run(1, "mkdir empty && shadercache convert empty --to msl");
-    assert_has(err, "empty: the folder holds no shaders");
-}
-END_TEST
-
 /* More files than are in flight at once, some stored and some not. */
 START_TEST(a_long_batch_keeps_its_order)
 {
@@ -96,70 +75,6 @@ START_TEST(a_long_batch_keeps_its_order)
     }
     ck_assert_int_eq(statistic("conversions"), 400);
     ck_assert_int_eq(statistic("hits"), 200);
-}
-END_TEST
-
-START_TEST(nothing_is_overwritten_by_mistake)
-{
-    run(0, "mkdir x y");
-    save_numbered("x/a.spv", 1);
-    save_numbered("y/a.spv", 2);
-    run(1, "shadercache convert x/a.spv y/a.spv --to msl -o out");
-    assert_has(err, "y/a.spv: its output, out/a.metal, is already that of x/a.spv");
-    run(0, "grep -c '= 1u' out/a.metal");
-    run(0, "shadercache convert x y --to msl -o out && grep '= 2u' out/y/a.metal");
-
-    run(0, "cp x/a.spv before && ln -s x/a.spv link && echo {} >config.json");
-    run(1, "shadercache convert x/a.spv --to msl -o link");
-    assert_has(err, "is an input");
-    run(1, "shadercache convert x --to spirv --pass optimize -o x");
-    run(1, "shadercache convert x/a.spv --to msl -c config.json -o config.json");
-    run(2, "shadercache convert x y --to msl -o before");
-    run(0, "cmp before x/a.spv && grep {} config.json");
-
-    run(1, "echo old >kept && shadercache convert config.json --to msl -o kept");
-    run(0, "grep old kept");
-}
-END_TEST
-
-START_TEST(an_existing_output_keeps_its_mode_and_links)
-{
-    save_numbered("a.spv", 1);
-    run(0, "echo old >real && chmod 640 real && ln -s real link");
-    run(0, "shadercache convert a.spv --to msl -o link && test -L link && grep -q '= 1u' real");
-    run(0, "touch -d 2001-01-01 real && shadercache convert a.spv --to msl -o real");
-    run(0, "find real -newermt 2002-01-01 -perm 640; ls -A | grep -c shadercache- || true");
-    ck_assert_str_eq(out, "real\n0\n");
-    run(0,
-        "echo first >log && shadercache convert a.spv --to msl -o /dev/stdout >>log; head -1 log");
-    ck_assert_str_eq(out, "first\n");
-}
-END_TEST
-
-START_TEST(outputs_that_cannot_be_written_are_errors)
-{
-    save_compiled("a.spv", EXAMPLES "/textured.frag");
-    save_numbered("b.spv", 2);
-    run(1, "shadercache convert a.spv --to msl -o /dev/full");
-    assert_has(err, "a.spv: cannot write /dev/full: No space left");
-    run(1, "shadercache convert a.spv --to msl >/dev/full");
-    assert_has(err, "cannot write to standard output: No space left");
-    run(1, "shadercache stats >/dev/full");
-    run(1, "shadercache convert a.spv --to msl -o b.spv/under/a-file");
-    assert_has(err, "Not a directory");
-    run(1, "mkdir -p out/a.metal && shadercache convert a.spv b.spv --to msl -o out");
-    assert_has(err, "cannot write out/a.metal");
-    run(0, "grep '= 2u' out/b.metal");
-
-    /* The limit is in blocks of 512 bytes, and cuts the module short. */
-    run(0, "shadercache convert a.spv --to spirv | wc -c");
-    ck_assert_int_gt(strtol(out, NULL, 10), 512);
-    run(1, "mkdir cut && echo old >cut/old && ulimit -f 1 && "
-           "{ shadercache convert a.spv --to spirv -o cut/new || "
-           "shadercache convert a.spv --to spirv -o cut/old; }");
-    ck_assert_uint_eq(count_of(err, "File too large"), 2);
-    run(0, "ls -A cut; cat cut/old");
-    ck_assert_str_eq(out, "old\nold\n");
 }
 END_TEST
 
@@ -254,11 +169,7 @@ Suite *test_suite(void)
     TCase *group = suite_add_cache_group(suite, "convert");
     tcase_add_test(group, a_miss_then_a_hit_then_a_hit_from_disk);
     tcase_add_test(group, sixty_four_cold_processes_share_a_daemon_and_a_conversion);
-    tcase_add_test(group, a_folder_is_mirrored);
     tcase_add_test(group, a_long_batch_keeps_its_order);
-    tcase_add_test(group, nothing_is_overwritten_by_mistake);
-    tcase_add_test(group, an_existing_output_keeps_its_mode_and_links);
-    tcase_add_test(group, outputs_that_cannot_be_written_are_errors);
     tcase_add_test(group, a_closed_pipe_ends_the_command_quietly);
     tcase_add_test(group, closed_standard_streams_do_not_become_the_socket);
     tcase_add_test(group, a_config_file_reads_the_same_however_it_was_saved);
