@@ -86,6 +86,10 @@ static const char *const traps[] = {
     "void f(uint p) { p += 5; v[9] = p; }\n"
     "void g() { f(3); for (uint i = 1; i < 3; i++) v[i]++; }\n"
     "void main() { g(); uint a = v[4]; v[5] = a; uint b = v[6]; v[7] = b; }",
+    /* Invocations contend for tickets in a compare-and-swap loop, and each marks its own. */
+    "layout(local_size_x = 32) in; void main() { uint found = 0, expected;\n"
+    "  do { expected = found; found = atomicCompSwap(v[0], found, found + 1); }\n"
+    "  while (found != expected); atomicAdd(v[1 + expected], 1); }",
     /* The out-parameters of modf and frexp, and booleans. */
     "void main() { vec2 whole; vec2 part = modf(vec2(v[0], v[1]) / 4, whole); int power;\n"
     "  float rest = frexp(float(v[2] + 1), power); bool p = v[3] > 7, q = v[4] > 7;\n"
@@ -183,11 +187,26 @@ END_TEST
 static uint32_t selection;
 static size_t compared;
 
+/* Lavapipe 22.3 loses a value that the last round of a loop computed, in the invocations that leave
+ * the loop before their neighbours. This shader has no race and has been through no pass. */
+static bool driver_loses_loop_results(void)
+{
+    static struct driver_memory memory;
+    memset(&memory, 0, sizeof memory);
+    struct buffer module =
+        compile("layout(local_size_x = 4) in; void main() { uint id = gl_LocalInvocationIndex, n;\n"
+                "  do { n = v[id + 4]++; } while (n < id); v[id] = n; }");
+    vulkan_dispatch(&(struct driver_job){.compute = buffer_span(&module), .memory = &memory});
+    buffer_free(&module);
+    return memcmp(memory.words, (const uint32_t[]){0, 1, 2, 3}, 4 * sizeof(uint32_t)) != 0;
+}
+
 static void compare_module(const char *path, struct span module)
 {
-    /* Lavapipe miscounts contended compare-and-swap loops once the expected value is in a vector.
-     */
-    if (selection & SHC_PASS_COMPACT_TEMPS && count_opcode(module, SpvOpAtomicCompareExchange))
+    /* What a compare-and-swap loop last found is such a value. The driver gets by while it sees
+     * that this equals the expected one, but no longer once the two share a vector. */
+    if (selection & SHC_PASS_COMPACT_TEMPS && count_opcode(module, SpvOpAtomicCompareExchange) &&
+        driver_loses_loop_results())
         return;
     /* Lavapipe takes seconds to compile gamescope's compositor, and optimize may change the last
      * bit of its colours. */
