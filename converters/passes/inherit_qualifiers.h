@@ -70,7 +70,7 @@ struct inheritance {
 
 static inline bool is_varying_storage(uint32_t storage)
 {
-    return storage == SpvStorageClassInput || storage == SpvStorageClassOutput;
+    return (storage == SpvStorageClassInput) | (storage == SpvStorageClassOutput);
 }
 
 /* SPIRV-Cross prints no qualifiers inside a GLSL or HLSL struct. Two stages link only if both
