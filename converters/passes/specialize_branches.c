@@ -1,6 +1,7 @@
 #include "converters/passes/specialize_branches.h"
 
 #include "converters/spirv/constants.h"
+#include "converters/spirv/types.h"
 
 static struct branch_block *block_of(const struct branches *branches, uint32_t label)
 {
@@ -304,4 +305,30 @@ bool branches_cut(struct branches *branches)
             spirv_remove(branches->module, block->flow->label);
     }
     return true;
+}
+
+void branches_keep_a_return(const struct branches *branches)
+{
+    struct spirv_module *module = branches->module;
+    const uint32_t type = branches->flow.function->type;
+    struct spirv_inst *exit = NULL;
+    for (uint32_t i = 0; i < branches->flow.order.count; i++)
+        if (in_order(branches, i)->live && !in_order(branches, i)->flow->successors.count)
+            exit = in_order(branches, i)->flow->terminator;
+    if (!exit || exit->opcode == SpvOpReturnValue ||
+        spirv_def(module, type)->opcode == SpvOpTypeVoid)
+        return;
+    const uint32_t boolean = spirv_intern(module, SpvOpTypeBool, 0, SPIRV_NO_WORDS);
+    const uint32_t always = spirv_intern(module, SpvOpConstantTrue, boolean, SPIRV_NO_WORDS);
+    const uint32_t nothing = spirv_intern(module, SpvOpUndef, type, SPIRV_NO_WORDS);
+    struct spirv_inst *taken = spirv_insert(module, exit, SpvOpLabel, 0, SPIRV_NO_WORDS);
+    const struct spirv_inst *merge =
+        spirv_insert(module, exit->next, SpvOpLabel, 0, SPIRV_NO_WORDS);
+    /* SPIRV-Cross leaves out the return of an OpUndef itself. */
+    const struct spirv_inst *copy =
+        spirv_insert(module, merge->next, SpvOpCopyObject, type, SPIRV_WORDS(nothing));
+    spirv_insert(module, copy->next, SpvOpReturnValue, 0, SPIRV_WORDS(copy->id));
+    spirv_insert(module, taken, SpvOpSelectionMerge, 0, SPIRV_WORDS(merge->id, 0));
+    spirv_insert(module, taken, SpvOpBranchConditional, 0,
+                 SPIRV_WORDS(always, taken->id, merge->id));
 }

@@ -31,6 +31,9 @@ struct branches branches_start(struct spirv_module *module, struct spirv_inst *f
 void branches_leave(struct branches *branches, struct branch_block *block);
 /* Rewrites the function without its dead edges and blocks, and says whether it had to. */
 bool branches_cut(struct branches *branches);
+/* After a cut: if a function with a result now ends in `discard`, puts a return behind that. GLSL
+ * refuses a function that has none, and Metal runs on after a discard. */
+void branches_keep_a_return(const struct branches *branches);
 
 bool branches_dominates(const struct branch_block *dominator, const struct branch_block *block);
 /* While `to` is being visited, a back edge counts as live. */

@@ -188,7 +188,11 @@ static void propagate_in(struct propagation *p, struct spirv_inst *function)
     SPIRV_FOR_BETWEEN (inst, function, p->changed ? p->branches.flow.end : function->next)
         if (inst->opcode == SpvOpPhi)
             substitute(p, inst);
-    p->changed |= branches_cut(&p->branches);
+    if (!branches_cut(&p->branches))
+        return;
+    p->changed = true;
+    if (p->folder->for_text)
+        branches_keep_a_return(&p->branches);
 }
 
 bool propagate_constants(const struct folder *folder)

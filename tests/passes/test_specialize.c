@@ -219,6 +219,22 @@ START_TEST(integer_bits_do_not_become_a_denormal_literal)
 }
 END_TEST
 
+START_TEST(a_function_that_now_only_discards_still_compiles)
+{
+    struct buffer before =
+        tool_compile("frag", "#version 450\nlayout(constant_id = 0) const bool HIDDEN = true;\n"
+                             "float shade() { if (HIDDEN) discard; return 1; }\n"
+                             "void main() { if (gl_FragCoord.x > 1) gl_FragDepth = shade(); }");
+    struct buffer after = run_changing(SHC_PASS_SPECIALIZE, buffer_span(&before));
+    struct buffer text = tool_convert(buffer_span(&after), "");
+    tool_assert_compiles("frag", (const char *)text.data);
+    ck_assert(mentions(&after, "OpKill"));
+    buffer_free(&before);
+    buffer_free(&after);
+    buffer_free(&text);
+}
+END_TEST
+
 START_TEST(nothing_to_fold_is_no_change)
 {
     struct buffer before = load_case("struct_shared_type.frag");
@@ -343,6 +359,7 @@ Suite *test_suite(void)
     tcase_add_test(group, values_are_converted_to_the_constants_type);
     tcase_add_loop_test(group, folds_what_is_certain_and_no_more, 0, ARRAY_SIZE(snippets));
     tcase_add_loop_test(group, integer_bits_do_not_become_a_denormal_literal, 0, 2);
+    tcase_add_test(group, a_function_that_now_only_discards_still_compiles);
     tcase_add_test(group, nothing_to_fold_is_no_change);
     tcase_add_test(group, debug_info_and_unknown_instructions_survive);
     tcase_add_loop_test(group, constructs_that_must_stay_lose_only_their_dead_side, 0, 2);
