@@ -1,6 +1,7 @@
 #include "cli/batch.h"
 #include "cli/destination.h"
 #include "cli/format.h"
+#include "cli/output.h"
 #include "cli/request.h"
 #include "cli/source.h"
 #include "cli/text.h"
@@ -77,7 +78,7 @@ static void note_idle_options(const struct cli *cli, shc_target target)
 static bool convert_all(struct cli *cli, const shc_request *request)
 {
     const char *output = flag_value(cli, "output");
-    if (output && strcmp(output, "-") == 0)
+    if (output && names_standard_output(output))
         output = NULL;
     if (request->target == SHC_TARGET_REFLECTION)
         return usage_error(cli, "for reflection, use 'shadercache reflect'");

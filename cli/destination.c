@@ -3,9 +3,12 @@
 #include "cli/files.h"
 #include "cli/mirror.h"
 #include "cli/output.h"
+#include "common/clock.h"
 #include "common/json/json.h"
 
 #include <stdlib.h>
+
+#define TWIN_PATIENCE_MS 2000
 
 static void protect(struct destination *destination, const struct stat *status)
 {
@@ -96,7 +99,7 @@ bool destination_plan(struct cli *cli, const char *path, shc_target target, stru
     struct stat status;
     const bool exists = stat(path, &status) == 0;
     const bool needs_folder = inputs->count > 1 || inputs->has_folder;
-    if (exists && S_ISREG(status.st_mode) && needs_folder)
+    if (exists && !S_ISDIR(status.st_mode) && needs_folder && strcmp(path, "/dev/null") != 0)
         return usage_error(cli, "-o: %s is a file, and these inputs need a folder", path);
     if (exists ? S_ISDIR(status.st_mode) : needs_folder || path[strlen(path) - 1] == '/') {
         if (!plan_folder(cli, path, exists ? &status : NULL, target, inputs, destination))
@@ -117,6 +120,18 @@ static bool refuse(const char *path, const char *reason, struct error *error)
     return error_set(error, SHC_ERROR_INVALID, "its output, %s, %s", path, reason);
 }
 
+/* A second run of the same command may be writing the file, which then grows by whole pages. */
+static bool is_or_becomes_equal(const char *path, struct span bytes)
+{
+    struct stat status;
+    for (int waited_ms = 0; waited_ms < TWIN_PATIENCE_MS && stat(path, &status) == 0; waited_ms++) {
+        if ((uint64_t)status.st_size >= bytes.size || status.st_size % (off_t)(4 * KIB))
+            return file_touch_if_equal(path, &status, bytes);
+        sleep_us(1000);
+    }
+    return false;
+}
+
 static bool create(const struct destination *destination, const char *path, struct span bytes,
                    struct error *error)
 {
@@ -124,11 +139,12 @@ static bool create(const struct destination *destination, const char *path, stru
     if (creation != CREATION_EXISTS)
         return creation == CREATION_DONE;
     struct stat status;
-    const bool exists = stat(path, &status) == 0;
-    if (exists && destination->has_several_files)
-        return refuse(path, "has just been written for another input, or by another program",
-                      error);
-    return file_replace(path, exists ? &status : NULL, bytes, error);
+    if (stat(path, &status) != 0)
+        return refuse(path, "is a link that leads nowhere", error);
+    if (!destination->has_several_files)
+        return file_replace(path, &status, bytes, error);
+    return is_or_becomes_equal(path, bytes) ||
+           refuse(path, "has just been written for another input, or by another program", error);
 }
 
 bool destination_write(const struct destination *destination, const struct input_file *file,

@@ -1,6 +1,7 @@
 #include "cli/format.h"
 #include "cli/output.h"
 #include "cli/pack.h"
+#include "cli/spool.h"
 #include "cli/text.h"
 #include "common/protocol.h"
 
@@ -24,7 +25,8 @@ static bool export_to_stream(struct cli *cli, json_t *filter, int stream, json_t
     if (spool < 0)
         return false;
     const bool is_whole = (*answer = export_to(cli, filter, spool)) &&
-                          lseek(spool, 0, SEEK_SET) == 0 && spool_copy(spool, stream, &cli->error);
+                          lseek(spool, 0, SEEK_SET) == 0 &&
+                          spool_copy(spool, stream, "the pack", &cli->error);
     close(spool);
     return is_whole;
 }
@@ -75,7 +77,7 @@ static void print(const struct cli *cli, const json_t *answer)
 static bool run(struct cli *cli)
 {
     const char *path = cli->operands[0];
-    const bool is_standard = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+    const bool is_standard = names_standard_output(path);
     json_t *filter = json_object();
     json_t *answer = NULL;
     const bool is_written = filter_add(cli, filter) &&

@@ -39,6 +39,7 @@ shadercache_SOURCES = \
 	cli/show.c \
 	cli/signals.c cli/signals.h \
 	cli/source.c cli/source.h \
+	cli/spool.c cli/spool.h \
 	cli/stats.c \
 	cli/stop.c \
 	cli/table.c cli/table.h \

@@ -41,7 +41,7 @@ static bool cannot_write(const char *path, struct error *error)
     return error_set_errno(error, SHC_ERROR_STORAGE, "cannot write %s", path);
 }
 
-/* /dev/stdout may lead to a file that the shell has opened for appending. */
+/* /dev/stderr may lead to a file that the shell has opened for appending. */
 static bool is_stream(const char *path, const struct stat *existing)
 {
     return existing && (!S_ISREG(existing->st_mode) || starts_with(path, "/dev/std") ||

@@ -8,6 +8,11 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+static inline bool names_standard_output(const char *path)
+{
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
 /* A file that gets its name only once it is whole: a failure or a signal leaves what was there
  * before. Devices and pipes are written directly. One may be open at a time. */
 struct output {

@@ -1,9 +1,8 @@
 #include "cli/pack.h"
 
 #include "cli/format.h"
+#include "cli/spool.h"
 #include "cli/text.h"
-#include "common/io.h"
-#include "common/location.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -16,29 +15,6 @@ static bool is_regular_file(int descriptor)
     return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-int spool_open(struct error *error)
-{
-    const char *folder = environment_value("TMPDIR") ? environment_value("TMPDIR") : "/tmp";
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/shadercache-XXXXXX", folder);
-    const int file = mkostemp(path, O_CLOEXEC);
-    if (file < 0)
-        error_set_errno(error, SHC_ERROR_STORAGE, "cannot create a temporary file in %s", folder);
-    else
-        unlink(path);
-    return file;
-}
-
-bool spool_copy(int from, int to, struct error *error)
-{
-    uint8_t part[64 * KIB];
-    ssize_t got;
-    while ((got = read(from, part, sizeof part)) > 0)
-        if (!write_all(to, span_of(part, (size_t)got)))
-            return error_set_errno(error, SHC_ERROR_STORAGE, "cannot write the pack");
-    return got == 0 || error_set_errno(error, SHC_ERROR_STORAGE, "cannot read");
-}
-
 static bool open_pack(const char *path, int *file, struct error *error)
 {
     *file = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
@@ -48,7 +24,7 @@ static bool open_pack(const char *path, int *file, struct error *error)
         return true;
     const int stream = *file;
     *file = spool_open(error);
-    const bool is_copied = *file >= 0 && spool_copy(stream, *file, error);
+    const bool is_copied = *file >= 0 && spool_copy(stream, *file, "a temporary file", error);
     close(stream);
     return is_copied;
 }

@@ -5,11 +5,6 @@
 
 #include "cli/cli.h"
 
-/* A file without a name, or -1. */
-int spool_open(struct error *error);
-/* Copies from where `from` stands to its end. */
-bool spool_copy(int from, int to, struct error *error);
-
 /* Sends an admin command with each operand as its pack, and prints the answers. With several packs
  * all are checked first, so that a damaged one changes nothing. Takes over `call.arguments`. */
 bool call_with_packs(struct cli *cli, struct call call, void (*print)(json_t *answer));

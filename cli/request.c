@@ -122,6 +122,8 @@ bool request_apply_flags(struct cli *cli, shc_request *request)
 bool request_from_flags(struct cli *cli, struct parsed_request *parsed)
 {
     *parsed = (struct parsed_request){0};
+    if (!flag_is_single(cli, "to"))
+        return false;
     json_t *config = NULL;
     if ((flag_value(cli, "config") || flag_value(cli, "set") || flag_value(cli, "spec")) &&
         !(config = gather_config(cli)))

@@ -9,11 +9,15 @@
 
 int main(int argc, char **argv)
 {
-    static char module[4 << 20];
-    FILE *file = argc == 2 ? fopen(argv[1], "rb") : NULL;
-    if (!file) {
+    static char module[64 << 20]; /* the largest input that the cache takes */
+    if (argc != 2) {
         fputs("usage: convert FILE.spv\n", stderr);
         return 2;
+    }
+    FILE *file = fopen(argv[1], "rb");
+    if (!file) {
+        perror(argv[1]);
+        return 1;
     }
     const size_t size = fread(module, 1, sizeof module, file);
     fclose(file);

@@ -163,11 +163,15 @@ static shc_status convert_entry_points(shc_client *client, const shc_module *mod
 
 int main(int argc, char **argv)
 {
-    static char code[4 << 20];
-    FILE *file = argc == 2 ? fopen(argv[1], "rb") : NULL;
-    if (!file) {
+    static char code[64 << 20]; /* the largest input that the cache takes */
+    if (argc != 2) {
         fputs("usage: pipeline_layout FILE.spv\n", stderr);
         return 2;
+    }
+    FILE *file = fopen(argv[1], "rb");
+    if (!file) {
+        perror(argv[1]);
+        return 1;
     }
     const size_t size = fread(code, 1, sizeof code, file);
     fclose(file);

@@ -1,5 +1,7 @@
 bin_PROGRAMS += shadercache-spirv-cross
 shadercache_spirv_cross_SOURCES = \
+	cli/files.c \
+	cli/spool.c \
 	cli/spirv-cross/command.h \
 	cli/spirv-cross/flags.c cli/spirv-cross/flags.def \
 	cli/spirv-cross/main.c \

@@ -1,14 +1,13 @@
 /* shadercache-spirv-cross. Only successes come from the cache: on any failure the real program
  * runs, which makes its messages and exit status exact. */
 #include "cli/cli.h"
+#include "cli/files.h"
 #include "cli/spirv-cross/command.h"
 #include "cli/spirv-cross/real.h"
+#include "cli/spool.h"
 #include "client-lib/admin.h"
-#include "common/bounds.h"
-#include "common/io.h"
 
 #include <err.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -18,48 +17,31 @@
  * too. Once some of it is consumed there is no going back. */
 static bool spool_standard_input(struct error *error)
 {
-    FILE *spool = tmpfile();
-    if (!spool)
-        return error_set_errno(error, SHC_ERROR_STORAGE, "cannot make a temporary file");
-    char part[64 * KIB];
-    ssize_t got;
-    while ((got = read(STDIN_FILENO, part, sizeof part)) > 0 &&
-           fwrite(part, 1, (size_t)got, spool) == (size_t)got)
-        ;
-    if (got != 0 || fseek(spool, 0, SEEK_SET) != 0 || dup2(fileno(spool), STDIN_FILENO) < 0)
-        err(EXIT_FAILED, "cannot copy standard input to a temporary file");
-    fclose(spool);
+    const int spool = spool_open(error);
+    if (spool < 0)
+        return false;
+    if (!spool_copy(STDIN_FILENO, spool, "a temporary file", error))
+        errx(EXIT_FAILED, "standard input: %s", error->message);
+    if (lseek(spool, 0, SEEK_SET) != 0 || dup2(spool, STDIN_FILENO) < 0)
+        err(EXIT_FAILED, "standard input");
+    close(spool);
     return true;
-}
-
-static bool read_whole(int file, size_t size, struct buffer *module, struct error *error)
-{
-    if (!buffer_extend(module, size))
-        return error_out_of_memory(error);
-    return read_all_at(file, 0, module->data, size) ||
-           error_set_errno(error, SHC_ERROR_STORAGE, "cannot read");
 }
 
 static bool read_module(const char *path, struct buffer *module, struct error *error)
 {
     const bool is_standard = strcmp(path, "-") == 0;
-    if (is_standard && lseek(STDIN_FILENO, 0, SEEK_CUR) != 0 && !spool_standard_input(error))
-        return false;
-    /* Opening a named pipe would take it from the real program. */
     struct stat status;
-    if ((is_standard ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
+    if (!file_status(path, &status))
         return error_set_errno(error, SHC_ERROR_STORAGE, "cannot read");
+    if (is_standard && lseek(STDIN_FILENO, 0, SEEK_CUR) != 0)
+        return spool_standard_input(error) && read_module(path, module, error);
+    /* Opening a named pipe would take it from the real program. */
     if (!S_ISREG(status.st_mode))
         return error_set(error, SHC_ERROR_STORAGE, "not a regular file");
-    if (status.st_size > (off_t)LIMIT_INPUT_BYTES)
-        return error_set(error, SHC_ERROR_LIMIT, "larger than the limit of %u MiB",
-                         LIMIT_INPUT_BYTES / MIB);
-    const int file = is_standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return error_set_errno(error, SHC_ERROR_STORAGE, "cannot read");
-    const bool is_read = read_whole(file, (size_t)status.st_size, module, error);
-    if (!is_standard)
-        close(file);
+    const bool is_read = file_read(path, &status, module, error);
+    if (is_standard)
+        lseek(STDIN_FILENO, 0, SEEK_SET);
     return is_read;
 }
 

@@ -59,6 +59,8 @@ START_TEST(an_existing_output_keeps_its_mode_and_links)
     run(0,
         "echo first >log && shadercache convert a.spv --to msl -o /dev/stdout >>log; head -1 log");
     ck_assert_str_eq(out, "first\n");
+    run(1, "rm real && shadercache convert a.spv --to msl -o link");
+    assert_has(err, "link, is a link that leads nowhere");
 }
 END_TEST
 
@@ -190,6 +192,18 @@ START_TEST(a_long_batch_writes_each_file_and_reports_in_order)
 }
 END_TEST
 
+/* The pipe holds the batch back, after its plan, until the other output has appeared. */
+START_TEST(two_runs_may_write_the_same_results)
+{
+    save_numbered("a.spv", 1);
+    save_numbered("b.spv", 2);
+    run(0,
+        "mkfifo slow.spv && { shadercache convert slow.spv b.spv --to msl -o out & "
+        "{ shadercache convert b.spv --to msl -o out/b.metal; cat a.spv; } >slow.spv; wait $!; }");
+    run(0, "grep '= 1u' out/slow.metal && grep '= 2u' out/b.metal");
+}
+END_TEST
+
 /* The last output is a pipe, so the batch cannot end before the signal comes. */
 START_TEST(a_signal_leaves_only_whole_files)
 {
@@ -214,6 +228,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(group, a_folder_is_converted_in_place_again_and_again, 0, 2);
     tcase_add_test(group, sources_are_compiled_in_place);
     tcase_add_test(group, a_long_batch_writes_each_file_and_reports_in_order);
+    tcase_add_test(group, two_runs_may_write_the_same_results);
     tcase_add_test(group, a_signal_leaves_only_whole_files);
     return suite;
 }
