@@ -1,4 +1,5 @@
 /* What the library costs the program that it lives in. */
+#include "common/hash.h"
 #include "common/sanitizer.h"
 #include "tests/support/cache.h"
 
@@ -7,6 +8,9 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #define LIBRARY BUILD_DIR "/.libs/libshadercache.so"
 static size_t allocations;
@@ -72,6 +76,39 @@ START_TEST(the_library_needs_libc_alone_and_exports_its_versioned_interface)
 }
 END_TEST
 
+#ifdef __x86_64__
+static bool has_wide_state(void)
+{
+    uint32_t in_use;
+    __asm__ volatile("xgetbv" : "=a"(in_use) : "c"(1) : "edx", "memory");
+    return in_use & 4;
+}
+
+static bool can_see_wide_state(void)
+{
+    uint32_t features, unused;
+    if (!__builtin_cpu_supports("avx2") ||
+        !__get_cpuid_count(13, 1, &features, &unused, &unused, &unused) || !(features & 4))
+        return false;
+    __asm__ volatile("vzeroupper");
+    return !has_wide_state();
+}
+
+/* Left in use, they would slow the program's own SSE code. */
+START_TEST(hashing_clears_the_upper_halves_of_the_vector_registers)
+{
+    static const uint8_t bytes[4 * KIB];
+    size_t left_in_use = 0;
+    for (size_t round = 0; round < 100; round++) {
+        hash_bytes(bytes, sizeof bytes);
+        left_in_use += has_wide_state();
+    }
+    /* After an interrupt the processor may report them in use regardless. */
+    ck_assert_uint_lt(left_in_use, 50);
+}
+END_TEST
+#endif
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("footprint");
@@ -82,5 +119,11 @@ Suite *test_suite(void)
     TCase *group = suite_add_cache_group(suite, "footprint");
     tcase_add_loop_test(group, a_hit_makes_no_system_call_and_no_allocation, 0, 2);
     tcase_add_test(group, the_library_needs_libc_alone_and_exports_its_versioned_interface);
+#ifdef __x86_64__
+    if (can_see_wide_state())
+        tcase_add_test(group, hashing_clears_the_upper_halves_of_the_vector_registers);
+    else
+        puts("skipped: the state of the vector registers, which this processor does not show");
+#endif
     return suite;
 }
