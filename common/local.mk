@@ -32,8 +32,8 @@ libcommon_la_SOURCES = \
 	common/util.h
 
 if X86
-noinst_LTLIBRARIES += libhash-avx2.la
-libhash_avx2_la_SOURCES = common/hash_avx2.c
-libhash_avx2_la_CFLAGS = $(AM_CFLAGS) -mavx2
-libcommon_la_LIBADD = libhash-avx2.la
+noinst_LTLIBRARIES += libavx2.la
+libavx2_la_SOURCES = common/hash_avx2.c common/request/sieve.c
+libavx2_la_CFLAGS = $(AM_CFLAGS) -mavx2 -DSIEVE=sieve_avx2
+libcommon_la_LIBADD = libavx2.la
 endif

@@ -287,8 +287,8 @@ __attribute__((cold)) static bool refuse_list(enum tag tag, size_t count, struct
 
 bool request_check_shape(const shc_request *request, struct error *error)
 {
-#define LIST(tag, member, count, ...)                                \
-    if (request->count > (request->member ? LIMIT_LIST_ENTRIES : 0)) \
+#define LIST(tag, member, count, ...)                                                \
+    if (request->count && (!request->member || request->count > LIMIT_LIST_ENTRIES)) \
         return refuse_list(TAG_##tag, request->count, error);
     REQUEST_LISTS(LIST)
 #undef LIST

@@ -10,6 +10,7 @@ libcommon_la_SOURCES += \
 	common/request/relevance.c common/request/rule.h \
 	common/request/resources.c \
 	common/request/result.c common/request/result.h \
+	common/request/sieve.c common/request/sieve.h \
 	common/request/sources.c \
 	common/request/summary.h
 

@@ -1,7 +1,5 @@
 #include "common/request/reduce.h"
 
-#define MAX_ENTRY_WORDS (sizeof(shc_sampler) / sizeof(uint32_t))
-
 /* Shell's sort, since qsort may allocate. */
 static void sort_entries(const struct shape *shape, const struct kept *kept)
 {

@@ -5,9 +5,9 @@
 #define COMMON_REQUEST_REDUCE_H
 
 #include "common/request/encoding.h"
-#include "common/request/rule.h"
+#include "common/request/sieve.h"
 
-#define INLINE static inline __attribute__((always_inline))
+#define MAX_ENTRY_WORDS (sizeof(shc_sampler) / sizeof(uint32_t))
 
 /* A list whose entries are plain words. */
 struct shape {
@@ -17,8 +17,9 @@ struct shape {
     bool placed;
     size_t key_words;
     enum reason (*judge)(const struct rule *rule, void *entry);
-    /* A quick test that never rejects what `judge` keeps. May be NULL. */
-    bool (*may_matter)(const struct rule *rule, const uint32_t *entry);
+    /* As in sieve.h; it never rejects what `judge` keeps. May be NULL. */
+    uint64_t (*sieve)(const struct rule *rule, const void *entries, size_t entry_size,
+                      size_t count);
 };
 
 /* The kept entries of one list, at the end of the canonical form. */
@@ -47,16 +48,30 @@ INLINE enum reason judge(const struct rule *rule, const struct shape *shape, uin
     return shape->judge(rule, entry);
 }
 
-INLINE size_t next_candidate(const struct rule *rule, const struct shape *shape,
-                             const uint32_t *entries, size_t index, size_t count)
+/* Walks the entries that a list's sieve passes. */
+struct candidates {
+    const uint8_t *entries;
+    size_t count;
+    size_t sieved;
+    uint64_t bits; /* of the last SIEVE_ENTRIES before `sieved` */
+};
+
+INLINE bool next_candidate(const struct rule *rule, const struct shape *shape,
+                           struct candidates *walk, size_t *index)
 {
-    if (!shape->may_matter || rule->observer)
-        return index;
-#pragma GCC unroll 4
-    for (; index < count; index++)
-        if (shape->may_matter(rule, entries + index * (shape->size / sizeof *entries)))
-            break;
-    return index;
+    while (!walk->bits) {
+        if (walk->sieved >= walk->count)
+            return false;
+        const size_t count = MIN(walk->count - walk->sieved, SIEVE_ENTRIES);
+        walk->bits =
+            shape->sieve && !rule->observer
+                ? shape->sieve(rule, walk->entries + walk->sieved * shape->size, shape->size, count)
+                : sieve_everything(count);
+        walk->sieved += SIEVE_ENTRIES;
+    }
+    *index = walk->sieved - SIEVE_ENTRIES + (size_t)__builtin_ctzll(walk->bits);
+    walk->bits &= walk->bits - 1;
+    return true;
 }
 
 /* Appends the entries that matter, in the caller's order. */
@@ -70,13 +85,22 @@ INLINE struct kept collect(const struct rule *rule, const struct shape *shape, c
     buffer_append(out, heading, sizeof heading);
     const bool has_uses = shape->tag == TAG_BINDINGS || shape->tag == TAG_REMAPS;
     uint64_t previous = 0;
-    for (size_t i = 0; (i = next_candidate(rule, shape, entries, i, count)) < count; i++) {
+    struct candidates walk = {.entries = entries, .count = count};
+    for (size_t i; next_candidate(rule, shape, &walk, &i);) {
         if (!buffer_reserve(out, shape->size))
             return (struct kept){.start = kept.start, .ascending = true};
-        uint32_t *entry = (uint32_t *)(out->data + out->size);
-        memcpy(entry, (const uint8_t *)entries + i * shape->size, shape->size);
+        /* Word by word into a local, so that the judge can work in registers. */
+        uint32_t entry[MAX_ENTRY_WORDS];
+#pragma GCC unroll 32
+        for (size_t word = 0; word < shape->size / sizeof *entry; word++)
+            memcpy(&entry[word], walk.entries + i * shape->size + word * sizeof *entry,
+                   sizeof *entry);
         const enum reason reason = judge(rule, shape, entry);
-        rule_report(rule, shape->tag, i, reason, entry);
+        uint32_t *stored = (uint32_t *)(out->data + out->size);
+#pragma GCC unroll 32
+        for (size_t word = 0; word < shape->size / sizeof *entry; word++)
+            stored[word] = entry[word];
+        rule_report(rule, shape->tag, i, reason, stored);
         /* An input without effect can still contradict another, so it goes only after sorting. */
         if (!reason_keeps(reason) && reason != REASON_AS_DECLARED)
             continue;
@@ -117,17 +141,6 @@ INLINE bool reduce(const struct rule *rule, const struct shape *shape, const voi
         return false;
     finish(rule, shape, &kept);
     return true;
-}
-
-/* Pseudo-sets and pseudo-bindings are negative, and always pass. */
-INLINE bool may_be_declared(const struct rule *rule, const uint32_t *entry)
-{
-    const uint32_t row = entry[1] % BUFFERED_SETS;
-    const bool pseudo_set = (int32_t)entry[1] < 0;
-    if ((int32_t)entry[2] > rule->summary->highest_binding[row] && !pseudo_set)
-        return false;
-    const uint32_t bit = rule->summary->binding_bits[row] >> entry[2] % 32;
-    return (bit | (entry[1] | entry[2]) >> 31) & for_this_stage(rule, entry[0]);
 }
 
 #endif

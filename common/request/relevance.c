@@ -41,7 +41,7 @@ bool rule_reduce_lists(struct rule *rule)
     static const struct shape spec_values = {TAG_SPEC_VALUES, sizeof(shc_spec_value),
                                              .key_words = 1, .judge = judge_spec_value};
     static const struct shape remaps = {TAG_REMAPS, sizeof(shc_remap), .placed = true,
-                                        .judge = judge_remap, .may_matter = may_be_declared};
+                                        .judge = judge_remap, .sieve = sieve_declared};
     const shc_request *request = rule->request;
     if (rule->scope & FOR_SPIRV_INPUT &&
         !reduce(rule, &spec_values, request->spec_values, request->spec_value_count))

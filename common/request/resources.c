@@ -92,16 +92,21 @@ INLINE enum reason judge_binding(const struct rule *rule, void *copy)
     return reason;
 }
 
-INLINE bool may_pad(const struct rule *rule, const uint32_t *entry)
+static uint64_t sieve_padded(const struct rule *rule, const void *entries, size_t entry_size,
+                             size_t count)
 {
-    return may_be_declared(rule, entry) ||
-           (is_padding(rule, (const shc_binding *)entry) && for_this_stage(rule, entry[0]));
+    const shc_binding *bindings = entries;
+    uint64_t passed = sieve_declared(rule, entries, entry_size, count);
+    for (size_t i = 0; i < count; i++)
+        if (for_this_stage(rule, bindings[i].stage) && is_padding(rule, &bindings[i]))
+            passed |= UINT64_C(1) << i;
+    return passed;
 }
 
 static const struct shape binding_shape = {TAG_BINDINGS, sizeof(shc_binding), .placed = true,
-                                           .judge = judge_binding, .may_matter = may_be_declared};
+                                           .judge = judge_binding, .sieve = sieve_declared};
 static const struct shape padded_shape = {TAG_BINDINGS, sizeof(shc_binding), .placed = true,
-                                          .judge = judge_binding, .may_matter = may_pad};
+                                          .judge = judge_binding, .sieve = sieve_padded};
 
 /* Padding fills the slots below the highest one in use. That one is unknown if a resource has no
  * entry, since the converter then chooses its slot. */

@@ -33,10 +33,13 @@ static inline bool rule_has(const struct rule *rule, uint32_t option)
     return rule->options[option / 64] >> option % 64 & 1;
 }
 
+/* For one stage or a vector of them. An unknown stage stays, for the worker to refuse. */
+#define STAGE_APPLIES(rule, given) \
+    (((given) == (uint32_t)(rule)->stage) | ((given)-1 >= (uint32_t)SHC_STAGE_CALLABLE))
+
 static inline bool for_this_stage(const struct rule *rule, uint32_t stage)
 {
-    /* An unknown stage stays, for the worker to refuse. */
-    return (stage == rule->stage) | (stage - 1 >= SHC_STAGE_CALLABLE);
+    return STAGE_APPLIES(rule, stage);
 }
 
 static inline void rule_report(const struct rule *rule, enum tag tag, size_t index,

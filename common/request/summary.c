@@ -364,7 +364,8 @@ static void add_resource(struct scan *scan, uint32_t set, uint32_t binding,
     if (flags & RESOURCE_USED && flags & RESOURCE_TEXTURE)
         summary->flags |= MODULE_USES_TEXTURE;
     const uint32_t row = set % BUFFERED_SETS;
-    summary->highest_binding[row] = MAX(summary->highest_binding[row], (int32_t)binding);
+    if (binding <= INT32_MAX)
+        summary->highest_binding = MAX(summary->highest_binding, binding);
     summary->binding_bits[row] |= 1U << binding % 32;
     if (set < BUFFERED_SETS) {
         summary->declared_sets |= (uint8_t)(1U << set);

@@ -76,7 +76,7 @@ struct summary {
     uint32_t resource_count;
     uint32_t spec_count;
     /* A filter that passes every declared resource. Sets are taken modulo 8, bits modulo 32. */
-    int32_t highest_binding[BUFFERED_SETS];
+    uint32_t highest_binding; /* pseudo-bindings aside */
     uint32_t binding_bits[BUFFERED_SETS];
     /* The fewest components of any input that is read at a location; 0 if none is. */
     uint8_t input_width[SUMMARY_LOCATIONS];

@@ -12,8 +12,10 @@ CLAUSES = {
     "reduce.h": [
         ("other stages' entries are dropped", "!for_this_stage(rule, entry[0])", "entry[0] = 0"),
         ("an input without effect can contradict", "reason != REASON_AS_DECLARED", "1"),
-        ("the filter passes pseudo-sets", "(int32_t)entry[1] < 0", "0"),
-        ("the filter passes pseudo-bindings", "(entry[1] | entry[2]) >> 31", "entry[1] >> 31"),
+    ],
+    "sieve.c": [
+        ("the sieve passes pseudo-sets", "set | binding", "binding"),
+        ("the sieve passes pseudo-bindings", "is_declared | is_pseudo", "is_declared | set"),
     ],
     "reduce.c": [
         ("contradictions are refused", "memcmp(entry, last, shape->size) != 0", "0"),
@@ -94,6 +96,7 @@ def switch(number, text, expression, careless):
 
 def write(folder):
     print('#pragma GCC diagnostic ignored "-Wconversion"\n#pragma GCC diagnostic ignored "-Wsign-conversion"')
+    print("#define sieve_avx2 sieve_plain")
     print("#include <stdlib.h>\nstatic int broken;\n"
           '__attribute__((constructor)) static void choose(void) { broken = atoi(getenv("BROKEN_CLAUSE")); }')
     number = 0

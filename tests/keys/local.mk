@@ -11,7 +11,7 @@ tests_keys_test_differential_SOURCES = \
 tests_keys_test_differential_LDADD = libjson.a $(CONVERT_LIBS) $(TEST_LIBS) $(JANSSON_LIBS)
 
 KEY_TESTS = tests/keys/test_backends tests/keys/test_fields tests/keys/test_json \
-	tests/keys/test_results
+	tests/keys/test_results tests/keys/test_sieve
 check_PROGRAMS += $(KEY_TESTS) examples/pipeline_layout
 TESTS += $(KEY_TESTS)
 tests_keys_test_backends_LDADD = $(CACHE_TEST_LIBS)
@@ -19,6 +19,7 @@ tests_keys_test_fields_LDADD = libjson.a $(TEST_LIBS) $(JANSSON_LIBS)
 tests_keys_test_json_LDADD = libjson.a $(TEST_LIBS) $(JANSSON_LIBS)
 tests_keys_test_results_SOURCES = tests/keys/test_results.c tests/keys/direct.cpp
 tests_keys_test_results_LDADD = $(CACHE_TEST_LIBS) $(SPIRV_CROSS_LIBS)
+tests_keys_test_sieve_LDADD = $(TEST_LIBS)
 EXTRA_tests_keys_test_results_DEPENDENCIES = examples/pipeline_layout$(EXEEXT)
 examples_pipeline_layout_CPPFLAGS = -I$(top_srcdir)/client-lib -I$(top_srcdir)/common
 examples_pipeline_layout_LDADD = libshadercache.la
