@@ -36,6 +36,7 @@ struct counters {
 
 struct application {
     struct tally tally;
+    bool wants_prefetch; /* a launch has asked for shared memory since the last one */
     bool was_prefetched;
     LIST_ENTRY(application) link;
     char name[]; /* valid UTF-8, but otherwise untrusted */

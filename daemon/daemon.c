@@ -23,10 +23,8 @@ static void on_prefetched(struct daemon *daemon, const struct entry *entry)
         entry->kind == ENTRY_BLOB && blobs_may_have_put(&daemon->blobs, entry->key);
     if (!may_be_stale && !hot_find(&daemon->hot, entry->kind, entry->key))
         hot_publish(&daemon->hot, entry);
-    if (entry->kind == ENTRY_SUMMARY)
-        daemon->prefetched_summary = entry->key;
-    else if (entry->kind == ENTRY_RESULT)
-        hot_hint(&daemon->hot, daemon->prefetched_summary, entry->key);
+    if (entry->kind == ENTRY_RESULT)
+        hot_hint(&daemon->hot, entry->summary_key, entry->key);
 }
 
 static void enter_phase(struct daemon *daemon, enum phase phase)

@@ -47,7 +47,6 @@ struct daemon {
     struct misses misses;
     struct chores chores;
     struct background background;
-    shc_hash prefetched_summary; /* the latest, whose results follow it */
 
     enum phase phase;
     /* Background work counts itself here. It puts off an idle exit, and the store stays open until

@@ -18,6 +18,7 @@ struct entry {
     shc_hash key;
     struct bytes *payload; /* a summary, a result record or a blob's data */
     uint32_t cost_us;      /* the CPU time that making it took */
+    shc_hash summary_key;  /* given only with a prefetched result */
 
     /* The rest is given when storing, and is not returned by a lookup. */
     shc_hash identity;

@@ -17,16 +17,15 @@ void session_reply(struct session *session, enum message_type type, uint32_t id)
     channel_send(&session->channel, type, id, span_of(NULL, 0), NULL, NULL);
 }
 
-/* Reads ahead what the application used before, once. It is put off until the first answer from
- * disk, which should not queue behind it, or the next tick. */
-static void session_prefetch(struct session *session)
+/* Reads ahead what the application used before, once for each launch. It is put off until the first
+ * answer from disk, which should not queue behind it, or the next tick. */
+static void prefetch_for(struct daemon *daemon, struct application *application)
 {
-    struct daemon *daemon = session->daemon;
-    if (!session->wants_prefetch)
+    if (!application->wants_prefetch)
         return;
-    store_prefetch(daemon->store, session->application->name, daemon->hot.max_bytes / 2);
-    session->application->was_prefetched = true;
-    session->wants_prefetch = false;
+    store_prefetch(daemon->store, application->name, daemon->hot.max_bytes / 2);
+    application->was_prefetched = true;
+    application->wants_prefetch = false;
 }
 
 void session_answer(struct session *session, uint32_t id, const struct outcome *outcome)
@@ -43,13 +42,10 @@ void session_answer(struct session *session, uint32_t id, const struct outcome *
         const bool needs_input = outcome->kind == OUTCOME_NEEDS_INPUT;
         session_reply(session, needs_input ? MESSAGE_NEED_INPUT : MESSAGE_MISS, id);
     }
-    if (outcome->served != SHC_SERVED_DISK)
-        return;
-    /* A queue asks on a connection of its own, while another has the mappings. */
-    struct session *fellow;
-    TAILQ_FOREACH (fellow, &daemon->listener.sessions, link)
-        if (fellow->application == session->application)
-            session_prefetch(fellow);
+    if (outcome->served == SHC_SERVED_DISK) {
+        prefetch_for(daemon, session->application);
+        store_prefetch_around(daemon->store, outcome->key, daemon->hot.max_bytes / 16);
+    }
 }
 
 void session_reply_malformed(struct session *session, const struct frame *frame)
@@ -117,7 +113,7 @@ static void handle_hello(struct session *session, struct frame *frame)
         return;
     }
     session->channel.max_frame_size = FRAME_MAX_BYTES;
-    session->wants_prefetch = hello.table_version != 0;
+    session->application->wants_prefetch |= hello.table_version != 0;
 
     const shc_hash summary =
         summary_key(daemon->build.identity, hello.first_input, SHC_LANGUAGE_SPIRV);
@@ -253,7 +249,7 @@ void session_tick(struct session *session)
     /* A later launch finds its entries in memory, or else shows by a hit on disk that it did not.
      */
     if (session->application && !session->application->was_prefetched)
-        session_prefetch(session);
+        prefetch_for(session->daemon, session->application);
     /* Mail must not fill the session's allowance, or its own requests would wait behind it. */
     if (session->outstanding < MAX_OUTSTANDING / 2 &&
         session->outstanding_bytes < MAX_OUTSTANDING_BYTES / 2)

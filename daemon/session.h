@@ -22,7 +22,6 @@ struct session {
     struct blob_call *blob_call; /* waiting, or holding a claim */
     size_t outstanding;
     size_t outstanding_bytes;
-    bool wants_prefetch;
     bool awaits_store;
     bool is_closed; /* it lives on until nothing is outstanding */
     TAILQ_ENTRY(session) link;

@@ -1,5 +1,6 @@
-/* Reads what an application used before into the daemon's memory. A few batches take turns: the
- * thread fills some while the loop empties others, which also bounds the memory in flight. */
+/* Reads entries into the daemon's memory before they are asked for: those that an application used
+ * before, or the neighbours of one that it has just read. A few batches take turns: the thread
+ * fills some while the loop empties others, which also bounds the memory in flight. */
 #include "daemon/store/contents.h"
 #include "daemon/store/private.h"
 
@@ -12,6 +13,10 @@
 #define LEAST_CHARGE_BYTES KIB
 /* Processes of one name that start within this time share a prefetch. */
 #define SHARED_FOR_MS 30000U
+/* Entries are neighbours within aligned runs of this many ids. Reading a run costs about as much as
+ * the single reads that come before it, so a wrong guess at most doubles the work. */
+#define NEIGHBOURS 256
+#define READS_PER_GUESS 16U
 
 struct batch {
     struct store_task task;
@@ -27,24 +32,26 @@ struct prefetch {
     struct batch batches[BATCH_COUNT];
     unsigned running; /* the loop's own */
     /* The thread's own. */
-    int64_t last_use;
+    int64_t cursor; /* a use's id, or an entry's */
+    int64_t last_neighbour;
     uint64_t bytes_left;
     int64_t last_input;
-    char application[];
+    shc_hash around;
+    char application[]; /* empty for the neighbours of `around` */
 };
 
 /* Every start of a game waits for this, so one query reads it all. */
-static const char *const sql =
-    "SELECT u.id, e.size, e.cost_us, e.kind, e.input, e.identity, "
-    "e.key, e.checksum, " READ_COLUMNS("p") ", s.key, s.checksum, " READ_COLUMNS(
-        "c") " "
-             "FROM uses u CROSS JOIN entries e ON e.id = u.entry CROSS JOIN contents p ON p.id = "
-             "e.payload "
-             "LEFT JOIN summaries s ON s.input = e.input LEFT JOIN contents c ON c.id = s.payload "
-             "WHERE u.application = ? AND u.id > ? ORDER BY u.id";
+/* clang-format off */
+#define SELECT_ROWS(cursor, tables, condition) \
+    "SELECT " cursor ", e.size, e.cost_us, e.kind, e.input, e.identity, " \
+    "e.key, e.checksum, " READ_COLUMNS("p") ", s.key, s.checksum, " READ_COLUMNS("c") \
+    " FROM " tables " CROSS JOIN contents p ON p.id = e.payload" \
+    " LEFT JOIN summaries s ON s.input = e.input LEFT JOIN contents c ON c.id = s.payload" \
+    " WHERE " condition " AND " cursor " > ? ORDER BY " cursor
+/* clang-format on */
 
 enum {
-    COLUMN_USE,
+    COLUMN_CURSOR,
     COLUMN_SIZE,
     COLUMN_COST,
     COLUMN_KIND,
@@ -90,22 +97,40 @@ static void add_row(struct batch *batch, struct database *db, sqlite3_stmt *quer
         add_entry(batch, db, query, COLUMN_SUMMARY, (struct entry){.kind = ENTRY_SUMMARY});
     prefetch->last_input = input;
     const uint32_t cost_us = (uint32_t)sqlite3_column_int64(query, COLUMN_COST);
-    add_entry(batch, db, query, COLUMN_ENTRY, (struct entry){.kind = kind, .cost_us = cost_us});
+    add_entry(batch, db, query, COLUMN_ENTRY,
+              (struct entry){.kind = kind,
+                             .cost_us = cost_us,
+                             .summary_key = column_hash(query, COLUMN_SUMMARY)});
+}
+
+static sqlite3_stmt *select_rest(struct prefetch *prefetch, struct database *db)
+{
+    if (prefetch->application[0])
+        return sql_query(db,
+                         SELECT_ROWS("u.id", "uses u CROSS JOIN entries e ON e.id = u.entry",
+                                     "u.application = ?"),
+                         VALUES(sql_int(application_find(db, prefetch->application)),
+                                sql_int(prefetch->cursor)));
+    struct row row;
+    if (!prefetch->last_neighbour && row_by_key(db, prefetch->around, &row)) {
+        prefetch->last_neighbour = row.id | (NEIGHBOURS - 1);
+        prefetch->cursor = prefetch->last_neighbour - NEIGHBOURS;
+    }
+    return sql_query(db, SELECT_ROWS("e.id", "entries e", "e.id <= ?"),
+                     VALUES(sql_int(prefetch->last_neighbour), sql_int(prefetch->cursor)));
 }
 
 static bool fill_batch(struct store_task *task, struct database *db)
 {
     struct batch *batch = CONTAINER_OF(task, struct batch, task);
     struct prefetch *prefetch = batch->prefetch;
-    sqlite3_stmt *query = sql_query(
-        db, sql,
-        VALUES(sql_int(application_find(db, prefetch->application)), sql_int(prefetch->last_use)));
+    sqlite3_stmt *query = select_rest(prefetch, db);
     /* What is left of the budget in the end would take a long search to fill. */
     for (size_t rows = 1; prefetch->bytes_left >= PAGE_BYTES && sql_next(db, query); rows++) {
-        const int64_t use = sqlite3_column_int64(query, COLUMN_USE);
-        if (use <= prefetch->last_use)
-            return database_found_damage(db, "its uses are out of order");
-        prefetch->last_use = use;
+        const int64_t id = sqlite3_column_int64(query, COLUMN_CURSOR);
+        if (id <= prefetch->cursor)
+            return database_found_damage(db, "its rows are out of order");
+        prefetch->cursor = id;
         add_row(batch, db, query);
         /* A waiting lookup does not end the batch, which probably holds what it wants. */
         if (batch_is_full(batch) || rows == BATCH_ENTRIES)
@@ -125,10 +150,12 @@ static void empty_batch(struct store_task *task)
         entry_unref(&batch->entries[i]);
     }
     batch->count = batch->bytes = 0;
-    if (!task->failed && !batch->is_last)
+    if (!task->failed && !batch->is_last) {
         store_run(prefetch->store, task);
-    else if (--prefetch->running == 0)
+    } else if (--prefetch->running == 0) {
+        prefetch->store->running_prefetches--;
         free(prefetch);
+    }
 }
 
 static bool claim(struct store *store, const char *application)
@@ -147,20 +174,39 @@ static bool claim(struct store *store, const char *application)
     return true;
 }
 
-void store_prefetch(struct store *store, const char *application, uint64_t max_bytes)
+static void start(struct store *store, const char *application, shc_hash around, uint64_t max_bytes)
 {
     const size_t size = strlen(application) + 1;
-    struct prefetch *prefetch =
-        claim(store, application) ? calloc(1, sizeof *prefetch + size) : NULL;
+    struct prefetch *prefetch = calloc(1, sizeof *prefetch + size);
     if (!prefetch)
         return;
     memcpy(prefetch->application, application, size);
+    prefetch->around = around;
     prefetch->store = store;
     prefetch->bytes_left = max_bytes;
+    store->running_prefetches++;
     for (; prefetch->running < BATCH_COUNT; prefetch->running++) {
         struct batch *batch = &prefetch->batches[prefetch->running];
         batch->prefetch = prefetch;
-        batch->task = (struct store_task){.step = fill_batch, .done = empty_batch, .urgent = true};
+        /* Neighbours are old, and each read before them has queued a note of its use. */
+        batch->task = (struct store_task){.step = fill_batch,
+                                          .done = empty_batch,
+                                          .urgent = true,
+                                          .overtakes_writes = !application[0]};
         store_run(store, &batch->task);
+    }
+}
+
+void store_prefetch(struct store *store, const char *application, uint64_t max_bytes)
+{
+    if (claim(store, application))
+        start(store, application, (shc_hash){0}, max_bytes);
+}
+
+void store_prefetch_around(struct store *store, shc_hash key, uint64_t max_bytes)
+{
+    if (++store->unforeseen_reads >= READS_PER_GUESS && !store->running_prefetches) {
+        store->unforeseen_reads = 0;
+        start(store, "", key, max_bytes);
     }
 }

@@ -57,6 +57,8 @@ struct store {
     uint64_t last_request_ms;
     uint64_t turnover_bytes; /* put since on_turnover */
     struct recent_prefetch prefetches[32];
+    unsigned running_prefetches;
+    unsigned unforeseen_reads;
 
     /* Under the lock. A write stays queued until it is committed, so that lookups see it. */
     uv_mutex_t lock;

@@ -23,7 +23,7 @@ struct store_settings {
     void (*on_evicted)(struct daemon *daemon, shc_hash key);
     /* So much has been stored that eviction needs to hear of the latest uses. May be NULL. */
     void (*on_turnover)(struct daemon *daemon);
-    /* store_prefetch has read an entry; summaries come before their results. */
+    /* A prefetch has read an entry; summaries come before their results. */
     void (*on_prefetched)(struct daemon *daemon, const struct entry *entry);
 };
 
@@ -60,6 +60,9 @@ void store_note_uses(struct store *store, const char *application, const shc_has
                      size_t count);
 /* Reads what the application used before, up to `max_bytes`, in the order of its first use. */
 void store_prefetch(struct store *store, const char *application, uint64_t max_bytes);
+/* Notes that a client had to wait for this entry to be read. When that keeps happening, reads up to
+ * `max_bytes` of the entries that were stored at about the same time. */
+void store_prefetch_around(struct store *store, shc_hash key, uint64_t max_bytes);
 
 struct store_report {
     /* `stats` (NULL without memory) holds at least entries and disk_bytes; the callee owns it. */
