@@ -111,7 +111,7 @@ static bool await_end(struct link *link, struct error *error)
 
 bool client_stop_daemon(shc_client *client, bool *was_running, struct error *error)
 {
-    struct link *link = link_open(client, LINK_NO_START, error);
+    struct link *link = link_open_if_running(client, error);
     *was_running = link != NULL;
     if (!link)
         return error->status == SHC_ERROR_NO_DAEMON;

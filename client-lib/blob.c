@@ -51,7 +51,7 @@ static shc_status resolve(shc_client *client, const shc_blob_name *name,
 {
     if (!result)
         return SHC_ERROR_INVALID;
-    *result = (shc_result){0};
+    result_clear(result);
     struct error error;
     uint8_t storage[1024];
     struct buffer encoded = buffer_over(storage, sizeof storage);

@@ -34,15 +34,16 @@ static void after_fork_in_child(void)
     library_unlock();
 }
 
-static bool enrol(shc_client *client)
+static void watch_forks(void)
 {
-    library_lock();
-    if (!watching_forks)
-        watching_forks = pthread_atfork(library_lock, library_unlock, after_fork_in_child) == 0;
-    const bool enrolled = watching_forks;
-    LIST_INSERT_HEAD(&clients, client, sibling);
-    library_unlock();
-    return enrolled;
+    watching_forks = pthread_atfork(library_lock, library_unlock, after_fork_in_child) == 0;
+}
+
+bool library_watch_forks(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    return watching_forks;
 }
 
 static bool copy_setting(char **copy, const char *given, const char *otherwise)
@@ -62,7 +63,7 @@ shc_status shc_client_create(const shc_client_settings *settings, shc_client **c
         settings = &defaults;
     if (memcmp(settings->reserved, defaults.reserved, sizeof defaults.reserved) != 0)
         return SHC_ERROR_UNSUPPORTED;
-    shc_client *client = calloc(1, sizeof *client);
+    shc_client *client = library_watch_forks() ? calloc(1, sizeof *client) : NULL;
     if (!client)
         return SHC_ERROR_NO_MEMORY;
 
@@ -73,8 +74,10 @@ shc_status shc_client_create(const shc_client_settings *settings, shc_client **c
         client->flags |= SHC_CLIENT_NO_START;
     client->timeout_ms =
         settings->timeout_ms ? MIN(settings->timeout_ms, INT32_MAX) : DEFAULT_TIMEOUT_MS;
-    if (!enrol(client) ||
-        !copy_setting(&client->application, settings->application,
+    library_lock();
+    LIST_INSERT_HEAD(&clients, client, sibling);
+    library_unlock();
+    if (!copy_setting(&client->application, settings->application,
                       name ? name : platform_program_name()) ||
         !copy_setting(&client->directory, settings->directory, NULL) ||
         !copy_setting(&client->socket, settings->socket, NULL) ||

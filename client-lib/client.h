@@ -36,5 +36,7 @@ struct shc_client {
  * take it too. */
 void library_lock(void);
 void library_unlock(void);
+/* Must have succeeded before the lock is taken. */
+bool library_watch_forks(void);
 
 #endif

@@ -59,7 +59,7 @@ static shc_status resolve(shc_client *client, const shc_request *request, enum r
 {
     if (!result)
         return SHC_ERROR_INVALID;
-    *result = (shc_result){0};
+    result_clear(result);
     if (!client || !request) {
         result->message = "the client or the request is NULL";
         return SHC_ERROR_INVALID;
@@ -77,7 +77,7 @@ static shc_status resolve(shc_client *client, const shc_request *request, enum r
     shc_result module = *result;
     const shc_request second = chain_second_step(request);
     input = input_of_result(&module);
-    *result = (shc_result){0};
+    result_clear(result);
     status = take_step(client, &second, &input, reach, result);
     if (status == SHC_OK)
         result->served = MAX(result->served, module.served);

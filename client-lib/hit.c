@@ -22,13 +22,15 @@ struct place {
     uint32_t serial;
 };
 
-/* Starts loading a record and its lead at once, as the tables there are searched at random. */
-static inline void prefetch_record(const struct mapping *mapping, size_t offset)
+/* Starts loading a record and its lead at once, as the tables there are searched at random. GCC
+ * drops calls to a function that only prefetches, unless it has been inlined. */
+INLINE void prefetch_record(const struct mapping *mapping, size_t offset)
 {
     enum {
         LINES = 6
     };
     if (offset + LINES * HOT_RECORD_ALIGNMENT <= mapping->size)
+#pragma GCC unroll 8
         for (size_t line = 0; line < LINES; line++)
             __builtin_prefetch((const uint8_t *)mapping->base + offset +
                                line * HOT_RECORD_ALIGNMENT);
@@ -64,7 +66,7 @@ static inline enum sighting find_record(const struct view *view, enum entry_kind
 }
 
 /* Lets the likely result arrive from memory while the key is being made. */
-static inline void follow_hint(const struct view *view, uint64_t hint)
+INLINE void follow_hint(const struct view *view, uint64_t hint)
 {
     const struct mapping *mapping =
         atomic_load(&view->segments[hot_slot_serial(hint) % HOT_MAX_SEGMENTS]);

@@ -1,17 +1,11 @@
 #include "client-lib/input.h"
 
+#include "client-lib/module.h"
 #include "common/chain.h"
 #include "common/hash.h"
 #include "common/request/encoding.h"
 
-#include <stdlib.h>
-
-struct shc_module {
-    struct input input;
-    uint8_t bytes[];
-};
-
-static bool check_input(const void *code, size_t size, struct error *error)
+bool input_check(const void *code, size_t size, struct error *error)
 {
     if (!code || !size)
         return error_set(error, SHC_ERROR_INVALID, "the input is empty");
@@ -21,39 +15,15 @@ static bool check_input(const void *code, size_t size, struct error *error)
                      LIMIT_INPUT_BYTES / MIB);
 }
 
-shc_status shc_module_create(const void *code, size_t size, shc_module **created)
-{
-    struct error error;
-    if (!created)
-        return SHC_ERROR_INVALID;
-    *created = NULL;
-    if (!check_input(code, size, &error))
-        return error.status;
-    shc_module *module = malloc(sizeof *module + size);
-    if (!module)
-        return SHC_ERROR_NO_MEMORY;
-    memcpy(module->bytes, code, size);
-    module->input = (struct input){.bytes = span_of(module->bytes, size),
-                                   .hash = hash_bytes(module->bytes, size)};
-    *created = module;
-    return SHC_OK;
-}
-
-void shc_module_destroy(shc_module **module)
-{
-    if (module) {
-        free(*module);
-        *module = NULL;
-    }
-}
-
 bool input_of_request(const shc_request *request, struct input *input, struct error *error)
 {
-    if (request->module) {
-        *input = request->module->input;
+    const shc_module *module = request->module;
+    if (module) {
+        *input =
+            (struct input){span_of(module->bytes, module->size), module->hash, SHC_SERVED_NONE};
         return true;
     }
-    if (!check_input(request->code, request->size, error))
+    if (!input_check(request->code, request->size, error))
         return false;
     input->bytes = span_of(request->code, request->size);
     input->hash = hash_span(input->bytes);

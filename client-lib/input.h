@@ -11,6 +11,7 @@ struct input {
     shc_served served; /* if it is a first step's result */
 };
 
+bool input_check(const void *code, size_t size, struct error *error);
 bool input_of_request(const shc_request *request, struct input *input, struct error *error);
 
 static inline struct input input_of_result(const shc_result *module)

@@ -210,10 +210,10 @@ static struct link *link_new(shc_client *client, struct error *error)
     return NULL;
 }
 
-static struct link *connect_and_greet(shc_client *client, unsigned flags,
+static struct link *connect_and_greet(shc_client *client, bool may_start,
                                       const shc_hash *first_input, struct error *error)
 {
-    const bool may_start = !(flags & LINK_NO_START) && !(client->flags & SHC_CLIENT_NO_START);
+    may_start = may_start && !(client->flags & SHC_CLIENT_NO_START);
     /* A daemon that is on its way out accepts and then hangs up. */
     for (int attempt = 0; attempt < LINK_ATTEMPTS; attempt++) {
         struct link *link = link_new(client, error);
@@ -229,14 +229,19 @@ static struct link *connect_and_greet(shc_client *client, unsigned flags,
     return NULL;
 }
 
-struct link *link_open(shc_client *client, unsigned flags, struct error *error)
+struct link *link_open(shc_client *client, struct error *error)
 {
-    return connect_and_greet(client, flags, NULL, error);
+    return connect_and_greet(client, true, NULL, error);
+}
+
+struct link *link_open_if_running(shc_client *client, struct error *error)
+{
+    return connect_and_greet(client, false, NULL, error);
 }
 
 struct link *link_open_with_view(shc_client *client, shc_hash first_input, struct error *error)
 {
-    return connect_and_greet(client, 0, &first_input, error);
+    return connect_and_greet(client, true, &first_input, error);
 }
 
 struct link *link_take(shc_client *client, struct error *error)
@@ -249,7 +254,7 @@ struct link *link_take(shc_client *client, struct error *error)
     if (link)
         link->in_use = true;
     library_unlock();
-    return link ? link : link_open(client, 0, error);
+    return link ? link : link_open(client, error);
 }
 
 void link_give_back(struct link *link)

@@ -17,14 +17,12 @@ struct link {
     LIST_ENTRY(link) sibling;
 };
 
-enum link_flag {
-    LINK_NO_START = 1 << 0
-};
-
 /* These start a daemon if they may and must. Only link_take may reuse a connection. */
-struct link *link_open(shc_client *client, unsigned flags, struct error *error);
+struct link *link_open(shc_client *client, struct error *error);
 struct link *link_open_with_view(shc_client *client, shc_hash first_input, struct error *error);
 struct link *link_take(shc_client *client, struct error *error);
+/* Never starts one. */
+struct link *link_open_if_running(shc_client *client, struct error *error);
 void link_give_back(struct link *link);
 void link_close(struct link *link);
 /* For a broken link: the idle ones, which lead to the same daemon, and the view go with it. */

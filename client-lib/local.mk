@@ -22,6 +22,7 @@ libclient_la_SOURCES = \
 	client-lib/launch.c client-lib/launch.h \
 	client-lib/link.c client-lib/link.h \
 	client-lib/mail.c client-lib/mail.h \
+	client-lib/module.c client-lib/module.h \
 	client-lib/outbox.c client-lib/outbox.h \
 	client-lib/pack.c \
 	client-lib/queue.c \

@@ -78,7 +78,7 @@ static bool is_busy(const shc_queue *queue)
 static bool post(shc_queue *queue, const shc_request *request, const struct input *input,
                  uint32_t flags, shc_priority priority, uint32_t id, struct error *error)
 {
-    if (!queue->link && !(queue->link = link_open(queue->client, 0, error)))
+    if (!queue->link && !(queue->link = link_open(queue->client, error)))
         return false;
     if (!is_busy(queue))
         queue->heard_ms = monotonic_ms();
@@ -206,7 +206,7 @@ static void recover(shc_queue *queue, enum transfer state)
     outbox_keep_prefetches(&queue->outbox, true);
     queue->link = NULL;
     if (is_busy(queue) && state == TRANSFER_CLOSED && ++queue->reconnections < LINK_ATTEMPTS)
-        queue->link = link_open(queue->client, 0, &error);
+        queue->link = link_open(queue->client, &error);
     if (!queue->link) {
         outbox_clear(&queue->outbox);
         queue->reconnections = 0;

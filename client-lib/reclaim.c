@@ -16,10 +16,8 @@ struct mapping *mapping_open(int descriptor, size_t least_size, enum sharing sha
     struct mapping *mapping = aligned_alloc(_Alignof(struct mapping), sizeof *mapping);
     if (!mapping)
         return NULL;
-    const int access = sharing == SHARE_WRITABLE ? PROT_READ | PROT_WRITE : PROT_READ;
-    *mapping =
-        (struct mapping){.base = mmap(NULL, size, access, MAP_SHARED, descriptor, 0), .size = size};
-    if (mapping->base != MAP_FAILED)
+    *mapping = (struct mapping){.base = platform_map(descriptor, size, sharing), .size = size};
+    if (mapping->base)
         return mapping;
     free(mapping);
     return NULL;

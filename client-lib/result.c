@@ -9,7 +9,7 @@ bool result_take_record(shc_result *result, struct span lead, struct span body,
                         const shc_request *request, const struct normalized *normalized)
 {
     if (!result_read_parts(lead, body, result)) {
-        *result = (shc_result){0};
+        result_clear(result);
         return false;
     }
     result_fill_outputs(lead, request, normalized);
@@ -81,5 +81,5 @@ void shc_result_release(shc_result *result)
         free(result->owner[OWNER_STORAGE]);
     if (result->owner[OWNER_CLAIM])
         yield_claim(result->owner[OWNER_CLAIM]);
-    *result = (shc_result){0};
+    result_clear(result);
 }

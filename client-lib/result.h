@@ -13,6 +13,17 @@ enum owner {
     OWNER_CLAIM    /* the link that holds a blob's claim */
 };
 
+/* In pieces, as GCC would clear the whole with an instruction that is slow to start. */
+static inline void result_clear(shc_result *result)
+{
+    enum {
+        PIECE = 32
+    };
+#pragma GCC unroll 16
+    for (size_t at = 0; at < sizeof *result; at += PIECE)
+        memset((uint8_t *)result + at, 0, MIN(PIECE, sizeof *result - at));
+}
+
 /* Also fills the request's output arrays. A malformed record leaves the result zeroed. */
 bool result_take_record(shc_result *result, struct span lead, struct span body,
                         const shc_request *request, const struct normalized *normalized);

@@ -10,7 +10,7 @@
 #define FIRST_SLOT_COUNT 512U
 #define LEAST_RECORD_BYTES (2 * HOT_RECORD_ALIGNMENT)
 #define GRAIN (64 * KIB)
-#define MAX_SEGMENT_SIZE (2 * MIB)
+#define MAX_SEGMENT_SIZE LARGE_PAGE_BYTES
 
 _Static_assert(MAX_SEGMENT_SIZE / HOT_RECORD_ALIGNMENT <= 0x10000, "offsets fit in a slot");
 
@@ -205,6 +205,9 @@ static struct hot_segment *add_segment(struct hot *hot, size_t size)
     segment->base = platform_share(size, SHARE_READ_ONLY, &segment->descriptor);
     if (!segment->base)
         return NULL;
+    /* The first stays sparse, as a daemon that is started for one shader needs little of it. */
+    if (hot->bytes && size == LARGE_PAGE_BYTES && platform_make_large_page(segment->base))
+        segment->prefaulted_start = 0;
     hot->bytes += size;
     TAILQ_INSERT_TAIL(&hot->oldest_first, segment, by_age);
     atomic_store(&hot->index->serials[serial % HOT_MAX_SEGMENTS], serial);

@@ -11,6 +11,10 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25 /* Linux 6.1 */
+#endif
+
 int platform_socket(void)
 {
     return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -41,6 +45,28 @@ bool platform_peer_user(int socket, uid_t *user)
     return true;
 }
 
+void *platform_map(int descriptor, size_t size, enum sharing sharing)
+{
+    /* The kernel aligns private memory for large pages, but not shared memory. */
+    void *place = size == LARGE_PAGE_BYTES
+                      ? mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                      : NULL;
+    if (place == MAP_FAILED)
+        return NULL;
+    void *base = mmap(place, size, sharing_protection(sharing),
+                      MAP_SHARED | (place ? MAP_FIXED : 0), descriptor, 0);
+    if (base == MAP_FAILED && place)
+        munmap(place, size);
+    return base == MAP_FAILED ? NULL : base;
+}
+
+bool platform_make_large_page(void *start)
+{
+    /* Only a range that holds a page can be collapsed. */
+    platform_prefault(start, 1);
+    return madvise(start, LARGE_PAGE_BYTES, MADV_COLLAPSE) == 0;
+}
+
 void *platform_share(size_t size, enum sharing sharing, int *descriptor)
 {
     const int memory = memfd_create("shadercache", MFD_CLOEXEC | MFD_ALLOW_SEALING);
@@ -49,14 +75,13 @@ void *platform_share(size_t size, enum sharing sharing, int *descriptor)
     /* FUTURE_WRITE spares the mapping made before it, and no other. */
     const int seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL |
                       (sharing == SHARE_READ_ONLY ? F_SEAL_FUTURE_WRITE : 0);
-    void *base = ftruncate(memory, (off_t)size) == 0
-                     ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0)
-                     : MAP_FAILED;
-    if (base != MAP_FAILED && fcntl(memory, F_ADD_SEALS, seals) == 0) {
+    void *base =
+        ftruncate(memory, (off_t)size) == 0 ? platform_map(memory, size, SHARE_WRITABLE) : NULL;
+    if (base && fcntl(memory, F_ADD_SEALS, seals) == 0) {
         *descriptor = memory;
         return base;
     }
-    if (base != MAP_FAILED)
+    if (base)
         munmap(base, size);
     close(memory);
     return NULL;

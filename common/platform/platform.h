@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 
 /* ---- Unix stream sockets; only a pair's ends block ---- */
@@ -20,15 +21,27 @@ bool platform_peer_user(int socket, uid_t *user);
 
 /* ---- Shared memory ---- */
 
+#define LARGE_PAGE_BYTES ((size_t)2 << 20)
+
 enum sharing {
     SHARE_READ_ONLY,
     SHARE_WRITABLE
 };
 
+static inline int sharing_protection(enum sharing sharing)
+{
+    return sharing == SHARE_WRITABLE ? PROT_READ | PROT_WRITE : PROT_READ;
+}
+
 /* Returns the creator's writable mapping, and the descriptor to hand to other processes. */
 void *platform_share(size_t size, enum sharing sharing, int *descriptor);
 /* Gives the size of received memory, or fails if it could shrink under a mapping. */
 bool platform_shared_size(int descriptor, size_t *size);
+/* Maps all of it, where large pages can back it. */
+void *platform_map(int descriptor, size_t size, enum sharing sharing);
+/* Tries to back a new mapping of LARGE_PAGE_BYTES with one page. That is quicker to fill, to map
+ * and to read than many small ones. */
+bool platform_make_large_page(void *start);
 /* Hints that all these pages of a shared mapping are about to be written. */
 void platform_prefault(void *start, size_t size);
 

@@ -57,6 +57,18 @@ bool platform_peer_user(int socket, uid_t *user)
     return getpeereid(socket, user, &group) == 0;
 }
 
+void *platform_map(int descriptor, size_t size, enum sharing sharing)
+{
+    void *base = mmap(NULL, size, sharing_protection(sharing), MAP_SHARED, descriptor, 0);
+    return base == MAP_FAILED ? NULL : base;
+}
+
+bool platform_make_large_page(void *start)
+{
+    (void)start;
+    return false;
+}
+
 void *platform_share(size_t size, enum sharing sharing, int *descriptor)
 {
     static unsigned sequence;
@@ -68,10 +80,10 @@ void *platform_share(size_t size, enum sharing sharing, int *descriptor)
     const int handed = shm_open(name, sharing == SHARE_READ_ONLY ? O_RDONLY : O_RDWR, 0);
     shm_unlink(name);
     void *base = handed >= 0 && ftruncate(memory, (off_t)size) == 0
-                     ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0)
-                     : MAP_FAILED;
+                     ? platform_map(memory, size, SHARE_WRITABLE)
+                     : NULL;
     close(memory);
-    if (base == MAP_FAILED) {
+    if (!base) {
         close(handed);
         return NULL;
     }

@@ -1,4 +1,5 @@
 /* A request's way through the tiers, as a program that links the library sees it. */
+#include "common/clock.h"
 #include "tests/support/cache.h"
 
 #include "common/bounds.h"
@@ -231,6 +232,59 @@ START_TEST(threads_hit_rightly_while_segments_retire)
 }
 END_TEST
 
+START_TEST(many_handles_come_and_go_in_any_order)
+{
+    enum {
+        HANDLES = 500,
+        SHADERS = 7
+    };
+    static shc_module *handles[HANDLES];
+    uint64_t seed = 1;
+    for (size_t step = 0; step < 10 * HANDLES; step++) {
+        const uint32_t at = step < HANDLES ? (uint32_t)step : random_below(&seed, HANDLES);
+        if (handles[at]) {
+            shc_result result;
+            ck_assert(!shc_convert(client, &(shc_request){.module = handles[at]}, &result));
+            assert_is_numbered(&result, at % SHADERS);
+            shc_result_release(&result);
+            shc_module_destroy(&handles[at]);
+        } else {
+            struct buffer module = numbered_shader(at % SHADERS);
+            ck_assert(!shc_module_create(module.data, module.size, &handles[at]));
+            buffer_free(&module);
+        }
+    }
+    for (size_t at = 0; at < HANDLES; at++)
+        shc_module_destroy(&handles[at]);
+}
+END_TEST
+
+START_TEST(a_stranger_that_keeps_reading_the_disk_has_neighbours_read_ahead)
+{
+    enum {
+        SHADERS = 200
+    };
+    for (uint32_t number = 0; number < SHADERS; number++)
+        convert_numbered(client, number);
+    stop_daemon();
+    shc_client *stranger = new_client(&(shc_client_settings){.application = "stranger"});
+    for (uint32_t number = 0; number < 16; number++) {
+        ck_assert_int_eq(convert_numbered(stranger, number), SHC_SERVED_DISK);
+        /* This also waits until the search for the stranger's own entries has ended. */
+        ck_assert_int_eq(statistic("entries"), SHADERS);
+    }
+    struct buffer last = numbered_shader(SHADERS - 1);
+    shc_result result;
+    while (shc_peek(stranger, &(shc_request){.code = last.data, .size = last.size}, &result) ==
+           SHC_MISS)
+        sleep_us(1000);
+    assert_is_numbered(&result, SHADERS - 1);
+    shc_result_release(&result);
+    buffer_free(&last);
+    shc_client_destroy(&stranger);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("convert");
@@ -238,6 +292,8 @@ Suite *test_suite(void)
     tcase_add_test(group, misses_then_hits_memory_then_disk);
     tcase_add_test(group, lookup_and_peek_never_convert);
     tcase_add_test(group, handles_and_the_socket_give_the_same_entry);
+    tcase_add_test(group, many_handles_come_and_go_in_any_order);
+    tcase_add_test(group, a_stranger_that_keeps_reading_the_disk_has_neighbours_read_ahead);
     tcase_add_test(group, a_result_outlives_daemon_and_client);
     tcase_add_test(group, sixty_four_cold_starts_give_one_daemon_and_one_conversion);
     tcase_add_test(group, a_large_module_is_sent_only_when_needed);

@@ -155,7 +155,7 @@ shc_queue *start_slow_conversion(shc_client *user)
 
 pid_t daemon_pid(void)
 {
-    struct link *link = link_open(client, 0, &(struct error){0});
+    struct link *link = link_open(client, &(struct error){0});
     if (!link)
         return 0;
     const pid_t daemon = link->daemon_pid;
