@@ -127,6 +127,8 @@ static bool run_passes(struct job *job, struct pass_output *output, struct error
         .stage = request->stage,
         .spec_values = request->spec_values,
         .spec_value_count = request->spec_value_count,
+        .edits = request->edits,
+        .edit_count = request->edit_count,
         .zeroes_variables = request_option(request, SHC_OPTION_FORCE_ZERO_INITIALIZED_VARIABLES),
         .before_rewrite = before_rewrite,
         .context = &job->subject,

@@ -279,6 +279,19 @@ static const char *root_name(struct spirv_module *module, const char *name)
     return extend_name(module, prefix, name);
 }
 
+/* A caller renames a location in two stages because their own names for it differ. */
+static bool will_be_renamed(const struct builder *b)
+{
+    const struct pass_plan *plan = b->pass->job->plan;
+    const shc_edit_kind kind = b->out.varying->storage == SpvStorageClassInput
+                                   ? SHC_EDIT_RENAME_INPUT
+                                   : SHC_EDIT_RENAME_OUTPUT;
+    for (size_t i = 0; i < plan->edit_count; i++)
+        if (plan->edits[i].kind == kind && plan->edits[i].first == b->location)
+            return true;
+    return false;
+}
+
 static void declare_variables(struct builder *b, uint32_t named_after)
 {
     struct spirv_module *module = b->out.module;
@@ -286,6 +299,8 @@ static void declare_variables(struct builder *b, uint32_t named_after)
                                     root_name(module, spirv_name(module, named_after, SPIRV_WHOLE)),
                                 .qualifiers = b->out.varying->qualifiers};
     inherit_from(b, &ancestry, b->out.varying->variable->id, SPIRV_WHOLE, true);
+    if (ancestry.located && will_be_renamed(b))
+        ancestry.name = NULL;
     declare(b, &b->out.root, &ancestry);
     initialize(b, b->leaves, b->leaf_count);
 }

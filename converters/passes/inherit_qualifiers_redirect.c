@@ -1,6 +1,6 @@
 /* Rewrites the accesses to a flattened varying. A load or store of several leaves becomes one for
- * each. A run-time index into an array of structs becomes a call of a new function that switches
- * on the index, which leaves the caller's flow graph as it is. */
+ * each. A run-time index into an array of structs becomes a call of a new function that branches
+ * on it, which leaves the caller's flow graph as it is. It bisects, as old GLSL has no `switch`. */
 #include "converters/passes/inherit_qualifiers_flatten.h"
 
 #include "converters/spirv/annotations.h"
@@ -87,39 +87,48 @@ static struct spirv_inst *add_label(struct spirv_module *module, struct spirv_in
     return spirv_insert(module, before, SpvOpLabel, 0, SPIRV_NO_WORDS);
 }
 
+static void dispatch(const struct flattened *f, struct spirv_inst *before,
+                     const struct request *request);
+
+/* Finds the run-time index `*index`, a step of the path, among `count` elements from `first`. */
+static void bisect(const struct flattened *f, struct spirv_inst *before,
+                   const struct request *request, uint32_t *index, uint32_t first, uint32_t count)
+{
+    struct spirv_module *module = f->module;
+    const uint32_t selector = *index, half = count / 2;
+    if (!half) {
+        *index = index_constant(module, first);
+        dispatch(f, before, request);
+        *index = selector;
+        return;
+    }
+    const uint32_t boolean = spirv_intern(module, SpvOpTypeBool, 0, SPIRV_NO_WORDS);
+    const uint32_t middle =
+        spirv_numeric_constant(module, spirv_def(module, selector)->type,
+                               (const uint64_t[EVAL_MAX_COMPONENTS]){first + half});
+    const uint32_t is_lower =
+        spirv_insert(module, before, SpvOpSLessThan, boolean, SPIRV_WORDS(selector, middle))->id;
+    struct spirv_inst *lower = add_label(module, before), *upper = add_label(module, before);
+    spirv_insert(module, lower, SpvOpSelectionMerge, 0, SPIRV_WORDS(upper->id, 0));
+    spirv_insert(module, lower, SpvOpBranchConditional, 0,
+                 SPIRV_WORDS(is_lower, lower->id, upper->id));
+    bisect(f, upper, request, index, first, half);
+    bisect(f, before, request, index, first + half, count - half);
+}
+
 /* Ends the open block, and all that it leads to, by returning the access's result. */
 static void dispatch(const struct flattened *f, struct spirv_inst *before,
                      const struct request *request)
 {
-    struct spirv_module *module = f->module;
     size_t used;
     const struct piece *array = descend(f, request, &used);
-    if (!array->parts || used >= request->length) {
-        const uint32_t result = perform(f, before, request);
-        spirv_insert(module, before, result ? SpvOpReturnValue : SpvOpReturn, 0,
-                     (struct spirv_words){&result, result != 0});
+    if (array->parts && used < request->length) {
+        bisect(f, before, request, &request->path[used], 0, array->count);
         return;
     }
-    const uint32_t selector = request->path[used];
-    const bool wide = spirv_numeric_of(module, spirv_def(module, selector)->type).width > 32;
-    struct spirv_inst *merge = add_label(module, before);
-    spirv_insert(module, before, SpvOpUnreachable, 0, SPIRV_NO_WORDS);
-    const struct spirv_inst *header =
-        spirv_insert(module, merge, SpvOpSelectionMerge, 0, SPIRV_WORDS(merge->id, 0));
-    uint32_t *operands = SPIRV_NEW(module, uint32_t, 2 + 3 * array->count), *end = operands;
-    *end++ = selector;
-    for (uint32_t i = 0; i < array->count; i++) {
-        if (i) { /* element 0 is the default */
-            *end = i;
-            end += 1 + wide;
-        }
-        *end++ = add_label(module, merge)->id;
-        request->path[used] = index_constant(module, i);
-        dispatch(f, merge, request);
-    }
-    request->path[used] = selector;
-    spirv_insert(module, header->next, SpvOpSwitch, 0,
-                 (struct spirv_words){operands, (size_t)(end - operands)});
+    const uint32_t result = perform(f, before, request);
+    spirv_insert(f->module, before, result ? SpvOpReturnValue : SpvOpReturn, 0,
+                 (struct spirv_words){&result, result != 0});
 }
 
 struct callee {

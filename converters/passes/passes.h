@@ -19,6 +19,9 @@ struct pass_plan {
     shc_stage stage;
     const shc_spec_value *spec_values;
     size_t spec_value_count;
+    /* What the converter will do to the declarations afterwards. */
+    const shc_edit *edits;
+    size_t edit_count;
     /* The converter will zero variables that have no initializer, and the code may count on it. */
     bool zeroes_variables;
     /* Called at most once, before a pass first rewrites the module. May be NULL. */

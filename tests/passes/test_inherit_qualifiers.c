@@ -313,6 +313,34 @@ START_TEST(stripped_stages_link_by_location)
 }
 END_TEST
 
+START_TEST(a_varying_that_the_caller_renames_is_named_by_location)
+{
+    struct buffer module = load_case("struct_shared_type.frag");
+    const shc_edit edit = {.kind = SHC_EDIT_RENAME_INPUT, .first = 0, .text = "first"};
+    struct buffer after = run_plan(&(struct pass_plan){.passes = SHC_PASS_INHERIT_QUALIFIERS,
+                                                       .target = SHC_TARGET_ESSL,
+                                                       .edits = &edit,
+                                                       .edit_count = 1},
+                                   buffer_span(&module), NULL);
+    ck_assert_uint_eq(count_text(buffer_span(&after), "\"io_location1_0\""), 1);
+    ck_assert_uint_eq(count_text(buffer_span(&after), "\"io_soft_weight\""), 1);
+    buffer_free(&module);
+    buffer_free(&after);
+}
+END_TEST
+
+START_TEST(a_run_time_index_compiles_in_old_glsl)
+{
+    struct buffer module = tool_compile(
+        "vert", HEAD "layout(location = 0) in float i; layout(location = 0) out Pair a[3];\n"
+                     "void main() { a[int(i)].weight = 1; }");
+    struct buffer text = convert(&module, &(struct dialect){SHC_TARGET_GLSL, "--version 120"});
+    tool_assert_compiles("vert", (const char *)text.data);
+    buffer_free(&module);
+    buffer_free(&text);
+}
+END_TEST
+
 START_TEST(a_buffer_that_is_loaded_whole_stays_a_block)
 {
     struct buffer module = load_case("struct_beside_bindless.spvasm");
@@ -375,6 +403,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(group, flattening_keeps_the_layout, 0, ARRAY_SIZE(details));
     tcase_add_test(group, a_flat_member_links_with_an_unqualified_output);
     tcase_add_test(group, stripped_stages_link_by_location);
+    tcase_add_test(group, a_varying_that_the_caller_renames_is_named_by_location);
+    tcase_add_test(group, a_run_time_index_compiles_in_old_glsl);
     tcase_add_test(group, a_buffer_that_is_loaded_whole_stays_a_block);
     tcase_add_loop_test(group, a_second_run_and_plain_varyings_change_nothing, 0,
                         ARRAY_SIZE(cases));
