@@ -62,17 +62,13 @@ static uint32_t initial_value(struct spirv_module *module, const struct output *
 {
     uint32_t value = spirv_operand(output->variable, 1);
     for (size_t i = 0; value && i < output->path.count; i++) {
-        const struct spirv_inst *whole = spirv_def(module, value);
-        if (whole->opcode == SpvOpConstantNull)
-            return spirv_intern(module, SpvOpConstantNull, output->type, SPIRV_NO_WORDS);
-        if (whole->opcode != SpvOpConstantComposite &&
-            whole->opcode != SpvOpSpecConstantComposite) {
-            const struct spirv_words rest = {output->path.data + i, output->path.count - i};
-            return spirv_append(module, SPIRV_GLOBALS, SpvOpSpecConstantOp, output->type,
-                                spirv_join(module, SPIRV_WORDS(SpvOpCompositeExtract, value), rest))
-                ->id;
-        }
-        value = spirv_operand(whole, output->path.data[i]);
+        const uint32_t index = output->path.data[i],
+                       part = spirv_constant_part(module, value, index);
+        const uint32_t type = spirv_part_type(module, spirv_def(module, value)->type, index);
+        value = part ? part
+                     : spirv_append(module, SPIRV_GLOBALS, SpvOpSpecConstantOp, type,
+                                    SPIRV_WORDS(SpvOpCompositeExtract, value, index))
+                           ->id;
     }
     return spirv_def(module, value)->opcode == SpvOpUndef ? 0 : value;
 }

@@ -100,7 +100,7 @@ static enum spirv_access_kind extended_kind(const struct spirv_module *module,
     const struct spirv_inst *set = spirv_def(module, use->inst->operands[0]);
     const char *name = set->opcode == SpvOpExtInstImport ? spirv_string(set, 0) : "";
     const uint32_t number = use->inst->operands[1];
-    if (strcmp(name, "GLSL.std.450") == 0 && use->operand == 3 &&
+    if (spirv_is_glsl(module, use->inst) && use->operand == 3 &&
         (number == GLSLstd450Modf || number == GLSLstd450Frexp))
         return SPIRV_WRITES;
     return spirv_is_debug_set(name) ? SPIRV_DESCRIBES : SPIRV_ESCAPES;
