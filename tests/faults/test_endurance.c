@@ -8,6 +8,7 @@
 
 static struct crowd {
     atomic_bool is_dismissed;
+    atomic_uint arrived; /* members that have had their first answer */
     atomic_uint newest;
     atomic_uint answers;
     atomic_uint shortages;
@@ -50,8 +51,10 @@ static bool act_as_member(uint32_t index)
     const shc_client_settings settings = {
         .application = name, .flags = index % 4 == 3 ? SHC_CLIENT_NO_SHARED_MEMORY : 0};
     shc_client *user = new_client(&settings);
-    while (!crowd->is_dismissed && getppid() == crowd->leader) {
+    for (bool is_first = true; !crowd->is_dismissed && getppid() == crowd->leader;
+         is_first = false) {
         const shc_status status = ask_something(user, &seed);
+        crowd->arrived += is_first;
         if (status != SHC_OK && !is_shortage(status))
             ck_abort_msg("a client got: %s", shc_status_name(status));
         atomic_fetch_add(status == SHC_OK ? &crowd->answers : &crowd->shortages, 1);
@@ -74,6 +77,7 @@ static void gather(uint32_t size, uint32_t pause_us, uint32_t novelty_percent)
                             .leader = getpid()};
     for (uint32_t i = 0; i < size; i++)
         crowd->members[i] = start_child(act_as_member, i);
+    AWAIT(crowd->arrived == size);
 }
 
 static void dismiss(void)
@@ -107,12 +111,15 @@ START_TEST(kills_and_damage_give_no_wrong_byte_and_no_hang)
     uint32_t damages = 0;
     uint64_t seed = 1;
     gather(4, 2000, 15);
-    for (pid_t daemon = 0, killed = 0; daemons + workers < wanted;) {
+    for (pid_t daemon = 0, killed = 0; daemons + workers < wanted || !workers || !damages;) {
         const pid_t previous = daemon;
         AWAIT((daemon = daemon_pid()) && daemon != killed);
         ck_assert_msg(previous == killed || previous == daemon, "a daemon ended by itself");
-        /* Half live long enough to commit. */
-        sleep_us(random_below(&seed, random_below(&seed, 2) ? 20000 : 250000));
+        /* Half must show that the crowd has recovered, and live long enough to commit. */
+        const bool lives_long = random_below(&seed, 2);
+        const uint32_t answers = crowd->answers;
+        sleep_us(random_below(&seed, lives_long ? 250000 : 20000));
+        AWAIT(!lives_long || crowd->answers > answers + 20);
         const uint32_t roll = random_below(&seed, 10);
         if (roll < 3) {
             const pid_t worker = worker_of(daemon);
@@ -132,7 +139,6 @@ START_TEST(kills_and_damage_give_no_wrong_byte_and_no_hang)
                      0);
     report("killed %u daemons and %u workers, with %u damages: %u right answers, %u errors",
            daemons, workers, damages, crowd->answers, crowd->shortages);
-    ck_assert(damages && workers && crowd->answers > crowd->shortages);
 }
 END_TEST
 

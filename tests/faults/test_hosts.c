@@ -5,10 +5,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/file.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-
-#define SHORT_TIMEOUT_MS 300
 
 /* The socket of a daemon without a usable folder, which would otherwise outlive the test. */
 static void remove_temporary_socket(void)
@@ -198,22 +195,23 @@ END_TEST
 START_TEST(a_stopped_daemon_costs_a_deadline_and_the_next_call_recovers)
 {
     convert_numbered(client, 1);
-    shc_client *hasty = new_client(&(shc_client_settings){.timeout_ms = SHORT_TIMEOUT_MS});
+    shc_client *hasty = new_client(&(shc_client_settings){.timeout_ms = 300});
     AWAIT(try_shader(hasty, 1) == SHC_OK);
     ck_assert_int_eq(convert_numbered(client, 1), SHC_SERVED_MEMORY);
     const pid_t daemon = daemon_pid();
     ck_assert(kill(daemon, SIGSTOP) == 0);
     ck_assert_int_eq(convert_numbered(client, 1), SHC_SERVED_MEMORY);
     static uint8_t data[4 * MIB];
-    const int64_t start_ms = monotonic_ms();
+    struct buffer module = numbered_shader(2);
+    assert_refused(hasty, &(shc_request){.code = module.data, .size = module.size},
+                   SHC_ERROR_TIMEOUT, "within 300 ms");
+    buffer_free(&module);
     const shc_status statuses[] = {
-        try_shader(hasty, 2), try_shader(hasty, 3), try_batch(hasty, 4, 1),
+        try_shader(hasty, 3), try_batch(hasty, 4, 1),
         shc_blob_put(hasty, &(shc_blob_name){"a", "b", 1}, data, sizeof data, NULL)};
-    const int64_t took_ms = monotonic_ms() - start_ms;
     kill(daemon, _i ? SIGKILL : SIGCONT);
     for (size_t i = 0; i < ARRAY_SIZE(statuses); i++)
         ck_assert_int_eq(statuses[i], SHC_ERROR_TIMEOUT);
-    ck_assert_int_lt(took_ms, 4 * SHORT_TIMEOUT_MS * 8);
     /* The late answer to shader 2 must not be taken for this one's. */
     ck_assert_int_eq(try_shader(client, 5), SHC_OK);
     AWAIT(try_shader(hasty, 6) == SHC_OK);
@@ -245,31 +243,22 @@ static bool churn(uint32_t count)
     return close(creat("enough", 0600)) == 0;
 }
 
-static long count_waits(void)
-{
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_nvcsw;
-}
-
 START_TEST(hits_never_wait_for_eviction_or_compaction)
 {
     setenv("SHADERCACHE_MAX_SIZE", "1M", 1);
     convert_numbered(client, 1);
     ask("pin", "'all': true");
     convert_numbered(client, 1);
+    /* Only a hit that goes over the socket can wait for the daemon. */
+    int64_t over_socket = statistic("shared_memory_hits");
     const pid_t churner = start_child(churn, 300);
-    long waits = 0;
-    for (; access("enough", F_OK) != 0; sleep_us(500)) {
-        const long before = count_waits();
-        const shc_status status = try_shader(client, 1);
-        waits += count_waits() != before;
-        ck_assert_int_eq(status, SHC_OK);
-    }
+    for (; access("enough", F_OK) != 0; sleep_us(500), over_socket++)
+        ck_assert_int_eq(try_shader(client, 1), SHC_OK);
     finish_child(churner);
     ck_assert_int_gt(statistic("evictions"), 0);
     /* A hit that meets the index as it grows asks over the socket. */
-    ck_assert_int_le(waits, 2);
+    over_socket -= statistic("shared_memory_hits");
+    ck_assert_int_le(over_socket, 2);
 }
 END_TEST
 

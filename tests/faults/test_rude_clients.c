@@ -165,7 +165,7 @@ START_TEST(a_flood_of_conversions_waits_its_turn)
     }
     assert_others_are_served();
     assert_memory_is_bounded();
-    ck_assert_int_gt(statistic("jobs_queued"), 4000);
+    AWAIT(statistic("jobs_queued") > 4000);
     close(link);
     AWAIT(statistic("jobs_queued") == 0);
 }

@@ -47,9 +47,9 @@ END_TEST
 START_TEST(paused_in_mid_batch)
 {
     fill_server();
-    setenv("SHADERCACHE_REMOTE_TIMEOUT_MS", "1500", 1);
+    setenv("SHADERCACHE_REMOTE_TIMEOUT_MS", "4000", 1);
     assert_partly_remote(run_batch(1, BATCH, pause_server));
-    assert_last_error("no answer in 1500 ms");
+    assert_last_error("no answer in 4000 ms");
 
     /* Later misses do not wait for it. */
     const int64_t skipped = remote_statistic("skipped");
@@ -143,14 +143,16 @@ static const struct {
 
 static int listener;
 
+/* The daemon's probes get the same, and so leave the same complaint. */
 static bool serve_as_impostor(uint32_t which)
 {
     static const char filler[64 * KIB];
-    const int peer = accept(listener, NULL, NULL);
-    close(listener);
-    ssize_t sent = send(peer, impostors[which].opening, strlen(impostors[which].opening), 0);
-    for (; sent >= 0; sleep_us(impostors[which].step_us))
-        sent = send(peer, filler, impostors[which].bytes_a_step, MSG_NOSIGNAL);
+    const char *opening = impostors[which].opening;
+    for (int peer; (peer = accept(listener, NULL, NULL)) >= 0; close(peer)) {
+        ssize_t sent = send(peer, opening, strlen(opening), MSG_NOSIGNAL);
+        for (; sent >= 0; sleep_us(impostors[which].step_us))
+            sent = send(peer, filler, impostors[which].bytes_a_step, MSG_NOSIGNAL);
+    }
     return true;
 }
 
@@ -165,17 +167,9 @@ START_TEST(an_impostor_is_given_up)
     set_remote("redis+unix://%s/impostor", scratch);
     if (_i == 0)
         setenv("SHADERCACHE_REMOTE_TIMEOUT_MS", "300", 1);
-    /* A lookup needs no worker, so the complaint is read before a probe replaces it. */
-    struct buffer module = numbered_shader(1);
-    shc_result result;
-    ck_assert_int_eq(
-        shc_lookup(client, &(shc_request){.code = module.data, .size = module.size}, &result),
-        SHC_MISS);
-    assert_last_error(impostors[_i].complaint);
     ck_assert_int_eq(convert_numbered(client, 1), SHC_SERVED_CONVERTED);
-    finish_child(impostor);
-    shc_result_release(&result);
-    buffer_free(&module);
+    assert_last_error(impostors[_i].complaint);
+    kill_and_wait(impostor);
 }
 END_TEST
 

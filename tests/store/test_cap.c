@@ -4,15 +4,23 @@
 #include "tests/support/corpus.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #define CAP ((int64_t)4 * MIB)
 #define BLOB_BYTES (20 * KIB)
 
 static int64_t largest_size;
 
+/* The file and its log are not measured at one moment, so the file must not have changed. */
 static void watch_size(void)
 {
-    const int64_t size = (int64_t)space_of_folder("cache");
+    struct stat before = {0}, after = {0};
+    int64_t size;
+    do {
+        stat(STORE_FILE, &before);
+        size = (int64_t)space_of_folder("cache");
+        stat(STORE_FILE, &after);
+    } while (before.st_blocks != after.st_blocks);
     largest_size = MAX(largest_size, size);
 }
 
