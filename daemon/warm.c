@@ -34,7 +34,7 @@ struct warming {
     struct pack *pack;
     struct codec codec;
 
-    struct redo redos[BATCH_ENTRIES];
+    struct redo redos[WARM_BATCH_ENTRIES];
     size_t in_flight;
     size_t settled; /* of the batch, or of the pack's index while it is listed */
 
@@ -119,9 +119,12 @@ static void settle(struct warming *warming, struct database *db, struct pack_ent
         take_marks(warming, db, fresh.id, entry);
     if (!is_stale)
         return;
+    /* Otherwise the most used, being the first redone, would be the first evicted. */
     if (is_stored && !fresh.uses)
-        sql_run(db, "UPDATE entries SET used = ? WHERE id = ?",
-                VALUES(sql_int(old.used_ms), sql_int(fresh.id)));
+        sql_run(db,
+                "UPDATE entries SET (used, priority) = "
+                "(SELECT used, priority FROM entries WHERE id = ?) WHERE id = ?",
+                VALUES(sql_int(old.id), sql_int(fresh.id)));
     if (is_stored || (is_final && !old.pinned)) {
         row_remove(db, &old);
         warming->retired++;
@@ -160,6 +163,7 @@ static bool redo_listed(struct warming *warming)
     if (count)
         qsort(catalog_listed(catalog), count, sizeof(struct listed), most_used_first);
     warming->requests += count;
+    catalog->batch_limit = WARM_BATCH_ENTRIES;
     while (catalog->next < count) {
         warming->settled = 0;
         if (!chore_goes_on(chore, catalog->next, count) ||

@@ -5,6 +5,9 @@
 #include "daemon/admin/admin.h"
 #include "daemon/store/database.h"
 
+/* So many requests are under way at once. */
+#define WARM_BATCH_ENTRIES 64U
+
 /* On the store's thread, before this daemon's first put: whether results of another build may be
  * stored. It takes no search to say no. */
 bool warm_is_due(struct database *db, shc_hash identity);

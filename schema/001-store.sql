@@ -39,13 +39,15 @@ CREATE TABLE entries (
     used INTEGER,
     uses INTEGER,
     pinned INTEGER,
-    priority INTEGER         -- the lowest is evicted first
+    priority INTEGER,        -- the lowest is evicted first
+    module BLOB              -- of a first step from source: the hash of the SPIR-V that it gives
 );
 CREATE INDEX entries_by_payload ON entries (payload);
 CREATE INDEX entries_by_input ON entries (input);
 CREATE INDEX entries_by_request ON entries (request);
 CREATE INDEX entries_by_used ON entries (used);
 CREATE INDEX entries_by_priority ON entries (priority) WHERE NOT pinned;
+CREATE INDEX entries_by_module ON entries (module) WHERE module NOT NULL;
 
 CREATE TABLE summaries (
     input INTEGER PRIMARY KEY,
@@ -70,8 +72,8 @@ CREATE TABLE uses (
 );
 CREATE INDEX uses_by_application ON uses (application);
 
--- The keys that an unfinished import has added.
-CREATE TABLE importing (key BLOB);
+-- The entries that an unfinished import has added, less those replaced since.
+CREATE TABLE importing (entry INTEGER PRIMARY KEY);
 
 -- The converter build, if any, that has no other build's results left to redo.
 CREATE TABLE warmed (identity BLOB);
@@ -117,6 +119,7 @@ END;
 CREATE TRIGGER entry_replaced AFTER UPDATE OF payload ON entries BEGIN
     UPDATE totals SET blobs = blobs + (new.kind = 2) - (old.kind = 2),
         entry_bytes = entry_bytes + new.size - old.size;
+    DELETE FROM importing WHERE entry = old.id;
     DELETE FROM summaries WHERE input = old.input
         AND NOT EXISTS (SELECT 1 FROM entries WHERE input = old.input);
     INSERT INTO released VALUES (old.payload), (old.input), (old.request);
@@ -128,9 +131,15 @@ CREATE TRIGGER entry_removed AFTER DELETE ON entries BEGIN
     UPDATE totals SET entries = entries - 1, blobs = blobs - (old.kind = 2),
         pinned = pinned - old.pinned, entry_bytes = entry_bytes - old.size;
     DELETE FROM uses WHERE entry = old.id;
+    DELETE FROM importing WHERE entry = old.id;
     DELETE FROM summaries WHERE input = old.input
         AND NOT EXISTS (SELECT 1 FROM entries WHERE input = old.input);
     INSERT INTO released VALUES (old.payload), (old.input), (old.request);
+END;
+-- Dictionaries hold pieces of shaders, and can outweigh a lowered cap.
+CREATE TRIGGER last_entry_removed AFTER DELETE ON entries WHEN NOT EXISTS (SELECT 1 FROM entries)
+BEGIN
+    DELETE FROM dictionaries;
 END;
 
 CREATE TRIGGER summary_replaced AFTER UPDATE ON summaries BEGIN

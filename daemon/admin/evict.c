@@ -64,6 +64,8 @@ static enum stage evict_some(struct eviction *eviction, struct database *db)
     struct selection *selection = &eviction->selection;
     if (is_small_enough(eviction, db))
         return STAGE_RELEASE;
+    if (!eviction->is_dry_run)
+        database_lengthen_step(db);
     if (selection_step(selection, db))
         return STAGE_EVICT;
     if (!eviction->has_size)

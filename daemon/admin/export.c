@@ -11,8 +11,7 @@
 #define SAMPLE_STRIDE UINT64_C(4294967291)
 #define MOST_SAMPLED_ENTRIES 8192U
 
-struct export
-{
+struct exporting {
     struct catalog catalog;
     struct pack_writer *writer;
     struct buffer memory;
@@ -20,9 +19,9 @@ struct export
 };
 
 /* Reads through a listing of its own, spread over the whole one. */
-static bool offer_samples(struct export *export)
+static bool offer_samples(struct exporting *exporting)
 {
-    struct catalog *catalog = &export->catalog;
+    struct catalog *catalog = &exporting->catalog;
     const struct listed *all = catalog_listed(catalog);
     const size_t count = catalog_count(catalog);
     const struct buffer whole = catalog->listing;
@@ -36,7 +35,7 @@ static bool offer_samples(struct export *export)
          offered += catalog->batch_bytes) {
         ok = chore_goes_on(&catalog->chore, 0, count) && catalog_read_store(catalog);
         for (size_t i = 0; i < catalog->batch_count; i++)
-            pack_writer_sample(export->writer, &catalog->batch[i].entry);
+            pack_writer_sample(exporting->writer, &catalog->batch[i].entry);
     }
     catalog_free(catalog);
     catalog->listing = whole;
@@ -45,32 +44,32 @@ static bool offer_samples(struct export *export)
     return ok;
 }
 
-static bool add_entry(struct export *export, struct pack_entry entry)
+static bool add_entry(struct exporting *exporting, struct pack_entry entry)
 {
-    struct chore *chore = &export->catalog.chore;
+    struct chore *chore = &exporting->catalog.chore;
     if (entry.entry.kind == ENTRY_BLOB)
         entry.entry.identity = chore->daemon->build.identity;
-    if (!export->catalog.with_payloads) {
+    if (!exporting->catalog.with_payloads) {
         entry.entry.summary = NULL;
         entry.applications = NULL;
         entry.pinned = false;
     }
-    export->entries++;
-    if (export->memory.size > LIMIT_BLOB_BYTES)
+    exporting->entries++;
+    if (exporting->memory.size > LIMIT_BLOB_BYTES)
         return error_set(&chore->error, SHC_ERROR_LIMIT, "a pack in memory is limited to %u MiB",
                          LIMIT_BLOB_BYTES / MIB);
-    return pack_writer_add(export->writer, &entry, &chore->error);
+    return pack_writer_add(exporting->writer, &entry, &chore->error);
 }
 
-static bool add_entries(struct export *export)
+static bool add_entries(struct exporting *exporting)
 {
-    struct catalog *catalog = &export->catalog;
+    struct catalog *catalog = &exporting->catalog;
     while (catalog->next < catalog_count(catalog)) {
         if (!chore_goes_on(&catalog->chore, catalog->next, catalog_count(catalog)) ||
             !catalog_read_store(catalog))
             return false;
         for (size_t i = 0; i < catalog->batch_count; i++) {
-            if (!add_entry(export, catalog->batch[i]))
+            if (!add_entry(exporting, catalog->batch[i]))
                 return false;
         }
     }
@@ -79,30 +78,31 @@ static bool add_entries(struct export *export)
 
 static bool run(struct chore *chore)
 {
-    struct export *export = CONTAINER_OF(chore, struct export, catalog.chore);
+    struct exporting *exporting = CONTAINER_OF(chore, struct exporting, catalog.chore);
     const int file = chore->call->file;
     struct stat status;
     /* A pipe that nobody reads would hold the thread, and so the daemon's exit, for ever. */
     if (file >= 0 && (fstat(file, &status) != 0 || !S_ISREG(status.st_mode)))
         return error_set(&chore->error, SHC_ERROR_INVALID, "a pack must be a regular file");
-    export->writer = pack_writer_new(file, &export->memory);
-    if (!export->writer)
+    exporting->writer = pack_writer_new(file, &exporting->memory);
+    if (!exporting->writer)
         return error_out_of_memory(&chore->error);
-    return catalog_list_store(&export->catalog) && offer_samples(export) && add_entries(export) &&
-           pack_writer_finish(export->writer, &export->bytes, &chore->error);
+    return catalog_list_store(&exporting->catalog) && offer_samples(exporting) &&
+           add_entries(exporting) &&
+           pack_writer_finish(exporting->writer, &exporting->bytes, &chore->error);
 }
 
 static void end(struct chore *chore, bool succeeded)
 {
-    struct export *export = CONTAINER_OF(chore, struct export, catalog.chore);
-    pack_writer_free(export->writer);
-    catalog_free(&export->catalog);
-    struct bytes *data = succeeded ? bytes_copy(buffer_span(&export->memory)) : NULL;
-    buffer_free(&export->memory);
+    struct exporting *exporting = CONTAINER_OF(chore, struct exporting, catalog.chore);
+    pack_writer_free(exporting->writer);
+    catalog_free(&exporting->catalog);
+    struct bytes *data = succeeded ? bytes_copy(buffer_span(&exporting->memory)) : NULL;
+    buffer_free(&exporting->memory);
     chore_answer(chore, succeeded && (data || error_out_of_memory(&chore->error)),
-                 json_pack("{sI sI sI}", "entries", (json_int_t) export->entries, "unreadable",
-                           (json_int_t) export->catalog.unreadable, "bytes",
-                           (json_int_t) export->bytes),
+                 json_pack("{sI sI sI}", "entries", (json_int_t)exporting->entries, "unreadable",
+                           (json_int_t)exporting->catalog.unreadable, "bytes",
+                           (json_int_t)exporting->bytes),
                  data);
     bytes_unref(data);
 }
@@ -117,9 +117,10 @@ void admin_export(struct admin_call *call)
         admin_fail(call, &draft.error);
         return;
     }
-    struct catalog *catalog = (struct catalog *)chore_new(sizeof(struct export), &draft);
+    struct catalog *catalog = (struct catalog *)chore_new(sizeof(struct exporting), &draft);
     if (catalog) {
         catalog->scan.filter = filter;
+        catalog->scan.filter.with_sources = true;
         catalog->with_payloads = !own_requests;
         chore_start(&catalog->chore);
     }

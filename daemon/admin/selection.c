@@ -98,6 +98,20 @@ static int compare_keys(const void *left, const void *right)
     return memcmp(left, right, sizeof(shc_hash));
 }
 
+void hashes_sort_unique(struct buffer *hashes)
+{
+    shc_hash *all = (shc_hash *)hashes->data;
+    const size_t count = hashes->size / sizeof *all;
+    if (!count)
+        return;
+    qsort(all, count, sizeof *all, compare_keys);
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++)
+        if (!hash_equal(all[i], all[kept - 1]))
+            all[kept++] = all[i];
+    hashes->size = kept * sizeof *all;
+}
+
 static bool complete_next_key(struct selection *selection, struct database *db)
 {
     const char *digits = json_string_value(json_array_get(selection->keys, named_count(selection)));
@@ -110,26 +124,24 @@ static bool complete_next_key(struct selection *selection, struct database *db)
     buffer_append(&selection->named, &row.key, sizeof row.key);
     if (selection->named.failed)
         return database_out_of_memory(db);
-    /* Brings together the keys that were given twice. */
-    if (named_count(selection) == json_array_size(selection->keys))
-        qsort(selection->named.data, named_count(selection), sizeof row.key, compare_keys);
+    selection->is_named = named_count(selection) == json_array_size(selection->keys);
+    if (selection->is_named)
+        hashes_sort_unique(&selection->named);
     return true;
 }
 
 static bool step_through_keys(struct selection *selection, struct database *db)
 {
-    const size_t count = json_array_size(selection->keys);
-    while (named_count(selection) < count) {
+    while (!selection->is_named) {
         if (!complete_next_key(selection, db))
             return false;
         if (database_step_is_over(db))
             return true;
     }
     const shc_hash *keys = (const shc_hash *)selection->named.data;
-    while (selection->visited < count) {
-        const size_t at = selection->visited++;
+    while (selection->visited < named_count(selection)) {
         struct row row;
-        if ((at && hash_equal(keys[at], keys[at - 1])) || !row_by_key(db, keys[at], &row))
+        if (!row_by_key(db, keys[selection->visited++], &row))
             continue;
         if (!selection->scan.visit(&selection->scan, db, &row) || database_step_is_over(db))
             return true;

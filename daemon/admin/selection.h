@@ -22,6 +22,7 @@ struct selection {
 
     json_t *keys;        /* the call's, or NULL */
     struct buffer named; /* shc_hash: those of `keys` that have been completed */
+    bool is_named;
     size_t visited;
     bool has_more;
     uint64_t reported_ns;
@@ -43,6 +44,9 @@ void selection_rewind(struct selection *selection);
 bool selection_refuse(struct selection *selection, const char *message);
 /* Frees it, and gives the call the task's error or else the answer, which it takes over. */
 void selection_end(struct selection *selection, json_t *answer, struct bytes *data);
+
+/* Sorts a buffer of shc_hash, and drops the repeats. */
+void hashes_sort_unique(struct buffer *hashes);
 
 /* What `list` and `show` say of an entry; NULL without memory. */
 json_t *row_to_json(struct database *db, const struct row *row, shc_hash current_identity);

@@ -4,6 +4,8 @@
  *
  * The store's thread reads a batch, the workers convert it again, and the next step judges it. */
 #include "common/json/json.h"
+#include "common/request/encoding.h"
+#include "common/request/normalize.h"
 #include "daemon/admin/selection.h"
 #include "daemon/daemon.h"
 #include "daemon/session.h"
@@ -12,10 +14,11 @@
 #define BATCH_ENTRIES 32U
 #define BATCH_BYTES (8 * MIB)
 
+/* The gravest comes last. */
 enum finding {
     FINDING_SAME,
-    FINDING_DIFFERENT,
-    FINDING_NONE /* the worker failed for reasons of its own */
+    FINDING_NONE, /* the check failed for reasons of its own */
+    FINDING_DIFFERENT
 };
 
 struct trial {
@@ -60,14 +63,50 @@ static bool batch_is_full(const struct verification *verification)
     return verification->trial_count == BATCH_ENTRIES || verification->trial_bytes >= BATCH_BYTES;
 }
 
+static bool differs_beyond_verdict(struct span stored, struct span fresh)
+{
+    const size_t skipped = sizeof(uint32_t);
+    return stored.size != fresh.size ||
+           (fresh.size > skipped &&
+            memcmp(stored.data + skipped, fresh.data + skipped, fresh.size - skipped) != 0);
+}
+
+/* A result that is right for its request is still wrong under another's key, and a false summary
+ * leads requests to such keys. */
+static enum finding check_key(const struct entry *entry)
+{
+    const struct recipe *recipe = &entry->recipe;
+    struct error error = {0};
+    struct buffer summary = {0};
+    struct decoded_request decoded;
+    bool is_right = request_decode(bytes_span(recipe->request), &decoded, &error) &&
+                    (!language_has_summary(recipe->language) ||
+                     summary_scan(recipe->language, bytes_span(recipe->input), &summary, &error));
+    if (is_right && !summary.failed) {
+        const struct key_basis basis = {entry->identity, recipe->input_hash, buffer_span(&summary)};
+        struct normalized normalized;
+        is_right =
+            request_make_key(&decoded.request, &basis, &normalized, &error) &&
+            hash_equal(normalized.key, entry->key) &&
+            !(entry->summary && differs_beyond_verdict(bytes_span(entry->summary), basis.summary));
+        normalized_free(&normalized);
+    }
+    const bool lacks_memory = summary.failed || error.status == SHC_ERROR_NO_MEMORY;
+    buffer_free(&summary);
+    decoded_request_free(&decoded);
+    if (lacks_memory)
+        return FINDING_NONE;
+    return is_right ? FINDING_SAME : FINDING_DIFFERENT;
+}
+
 static void add_trial(struct verification *verification, const struct entry *entry)
 {
     if (!hash_equal(entry->identity, verification->selection.call->daemon->build.identity)) {
         verification->counts.skipped++;
         return;
     }
-    verification->trials[verification->trial_count++] =
-        (struct trial){.verification = verification, .entry = entry_ref(entry)};
+    verification->trials[verification->trial_count++] = (struct trial){
+        .verification = verification, .entry = entry_ref(entry), .finding = check_key(entry)};
     verification->trial_bytes += entry->payload->size + bytes_span(entry->recipe.input).size;
 }
 
@@ -103,6 +142,8 @@ static void judge_batch(struct verification *verification, struct database *db)
         verification->counts.reconverted += trial->finding != FINDING_NONE;
         if (trial->finding == FINDING_DIFFERENT && row_by_key(db, trial->entry.key, &row)) {
             verification->counts.different++;
+            if (verification->repairs)
+                summary_remove(db, row.input);
             note_problem(verification, db, &row, "different");
         }
     }
@@ -159,11 +200,10 @@ static void on_converted(struct job *job, const struct outcome *outcome)
     struct trial *trial = CONTAINER_OF(job, struct trial, job);
     const struct span stored = bytes_span(trial->entry.payload);
     const struct span fresh = bytes_span(outcome->payload);
-    if (outcome->kind != OUTCOME_FOUND)
-        trial->finding = outcome->is_passing || outcome->error->status == SHC_ERROR_LIMIT
-                             ? FINDING_NONE
-                             : FINDING_DIFFERENT;
-    else if (!hash_equal(hash_span(fresh), hash_span(stored)))
+    const bool is_made = outcome->kind == OUTCOME_FOUND;
+    if (!is_made && (outcome->is_passing || outcome->error->status == SHC_ERROR_LIMIT))
+        trial->finding = MAX(trial->finding, FINDING_NONE);
+    else if (!is_made || !hash_equal(hash_span(fresh), hash_span(stored)))
         trial->finding = FINDING_DIFFERENT;
     end_trial(trial->verification);
 }

@@ -46,7 +46,8 @@ static void clear_batch(struct catalog *catalog)
 
 static bool wants_more(const struct catalog *catalog)
 {
-    return catalog->next < catalog_count(catalog) && catalog->batch_count < BATCH_ENTRIES &&
+    const size_t limit = catalog->batch_limit ? catalog->batch_limit : BATCH_ENTRIES;
+    return catalog->next < catalog_count(catalog) && catalog->batch_count < limit &&
            catalog->batch_bytes < BATCH_BYTES;
 }
 

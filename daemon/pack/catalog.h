@@ -6,7 +6,7 @@
 #include "daemon/pack/pack.h"
 #include "daemon/store/scan.h"
 
-#define BATCH_ENTRIES 64U
+#define BATCH_ENTRIES 2048U
 
 struct listed {
     shc_hash key;
@@ -18,6 +18,7 @@ struct catalog {
     struct chore chore;
     struct scan scan;
     bool with_payloads;
+    size_t batch_limit; /* 0, or fewer than BATCH_ENTRIES */
 
     struct buffer listing; /* of struct listed */
     size_t next;           /* in the listing */

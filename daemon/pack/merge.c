@@ -1,6 +1,6 @@
 /* One transaction would hold up lookups and outgrow the size cap, so a merge goes in steps and
- * notes each key that it adds in the table `importing`. The last step empties the table. Until then
- * a failure, or after a crash the next start, removes what it names. */
+ * notes each entry that it adds in the table `importing`. The last step empties the table. Until
+ * then a failure, or after a crash the next start, removes what it names. */
 #include "daemon/pack/merge.h"
 
 #include "common/request/result.h"
@@ -11,13 +11,17 @@ static struct merge *merge_of(struct chore *chore)
     return CONTAINER_OF(chore, struct merge, catalog.chore);
 }
 
+/* Pinned entries come last, so that the rest cannot push them out of a full store. */
 static bool list_usable(struct merge *merge)
 {
     struct catalog *catalog = &merge->catalog;
-    for (uint32_t i = 0; i < merge->pack->trailer.entry_count; i++) {
-        const struct pack_entry_row *row = &merge->pack->entries[i];
-        if (pack_row_is_usable(row, catalog->chore.daemon->build.identity))
-            catalog_append(catalog, row->key, row->uses, i);
+    for (int pinned = 0; pinned <= 1; pinned++) {
+        for (uint32_t i = 0; i < merge->pack->trailer.entry_count; i++) {
+            const struct pack_entry_row *row = &merge->pack->entries[i];
+            if ((row->pinned != 0) == pinned &&
+                pack_row_is_usable(row, catalog->chore.daemon->build.identity))
+                catalog_append(catalog, row->key, row->uses, i);
+        }
     }
     return !catalog->listing.failed || error_out_of_memory(&catalog->chore.error);
 }
@@ -46,56 +50,60 @@ bool merge_check(struct merge *merge)
     return ok;
 }
 
-static void defer_marks(struct merge *merge, struct database *db, const struct pack_entry *entry)
-{
-    struct pack_entry *marks = buffer_extend(&merge->deferred, sizeof *marks);
-    if (marks)
-        *marks = (struct pack_entry){.entry.key = entry->entry.key,
-                                     .applications = bytes_ref(entry->applications),
-                                     .uses = entry->uses,
-                                     .pinned = entry->pinned};
-    else
-        database_out_of_memory(db);
-}
-
 /* Pins wait for the end too, so that only entries that have found room get them. */
-static void write_entry(struct merge *merge, struct database *db, struct pack_entry entry)
+static void write_entry(struct merge *merge, struct database *db, struct pack_entry entry,
+                        uint32_t index)
 {
     struct row row;
     const bool is_present = row_by_key(db, entry.entry.key, &row);
     merge->present += is_present;
     if (is_present || entry.pinned)
-        defer_marks(merge, db, &entry);
+        buffer_append_u32(&merge->deferred, index);
+    if (merge->deferred.failed)
+        database_out_of_memory(db);
     const size_t size = entry.entry.payload->size + bytes_span(entry.entry.recipe.input).size;
-    if (is_present || size > merge->catalog.chore.daemon->settings.max_size / 4)
+    if (is_present || size > db->max_bytes / 4)
         return;
     if (entry.entry.kind == ENTRY_BLOB)
         entry.entry.identity = (shc_hash){0};
     entry.pinned = false;
-    row_take_marks(db, entry_write(db, &entry.entry), &entry);
-    sql_run(db, "INSERT INTO importing VALUES (?)", VALUES(sql_hash(&entry.entry.key)));
+    const int64_t id = entry_write(db, &entry.entry);
+    row_take_marks(db, id, &entry);
+    sql_run(db, "INSERT INTO importing VALUES (?)", VALUES(sql_int(id)));
 }
 
 static bool write_batch(struct chore *chore, struct database *db)
 {
     struct merge *merge = merge_of(chore);
+    const struct catalog *catalog = &merge->catalog;
+    const struct listed *listed = catalog_listed(catalog) + catalog->next - catalog->batch_count;
+    database_lengthen_step(db);
     do
-        write_entry(merge, db, merge->catalog.batch[merge->written++]);
-    while (merge->written < merge->catalog.batch_count && !database_step_is_over(db));
-    return merge->written < merge->catalog.batch_count;
+        write_entry(merge, db, catalog->batch[merge->written], listed[merge->written].position);
+    while (++merge->written < catalog->batch_count && !database_step_is_over(db));
+    return merge->written < catalog->batch_count;
+}
+
+static void take_deferred_marks(struct merge *merge, struct database *db, uint32_t index)
+{
+    struct row row;
+    struct pack_entry marks;
+    if (!row_by_key(db, merge->pack->entries[index].key, &row))
+        return;
+    if (pack_read_entry(merge->pack, &merge->codec, index, 1U << PART_APPLICATIONS, &marks,
+                        &db->error))
+        row_take_marks(db, row.id, &marks);
+    else
+        db->failed = true;
+    pack_entry_unref(&marks);
 }
 
 static bool commit(struct chore *chore, struct database *db)
 {
     struct merge *merge = merge_of(chore);
-    const struct pack_entry *marks = (const struct pack_entry *)merge->deferred.data;
-    for (size_t i = 0; i < merge->deferred.size / sizeof *marks; i++) {
-        struct row row;
-        if (row_by_key(db, marks[i].entry.key, &row))
-            row_take_marks(db, row.id, &marks[i]);
-    }
-    merge->imported =
-        (uint64_t)sql_integer(db, "SELECT count(*) FROM importing JOIN entries USING (key)", NULL);
+    for (struct reader indexes = reader_of(buffer_span(&merge->deferred)); indexes.rest.size;)
+        take_deferred_marks(merge, db, reader_u32(&indexes));
+    merge->imported = (uint64_t)sql_integer(db, "SELECT count(*) FROM importing", NULL);
     sql_run(db, "DELETE FROM importing", NULL);
     return false;
 }
@@ -103,16 +111,16 @@ static bool commit(struct chore *chore, struct database *db)
 bool merge_take_back(struct database *db)
 {
     sqlite3_stmt *query;
-    while ((query = sql_row(db, "SELECT rowid, key FROM importing ORDER BY rowid DESC", NULL))) {
-        const int64_t note = sqlite3_column_int64(query, 0);
-        const shc_hash key = column_hash(query, 1);
+    while ((query = sql_row(db, "SELECT entry FROM importing ORDER BY entry DESC", NULL))) {
+        const int64_t id = sqlite3_column_int64(query, 0);
         sqlite3_reset(query);
-        struct row row;
-        if (row_by_key(db, key, &row))
-            row_remove(db, &row);
-        if (sql_run(db, "DELETE FROM importing WHERE rowid = ?", VALUES(sql_int(note))) &&
+        if (sql_run(db, "DELETE FROM importing WHERE entry = ?", VALUES(sql_int(id))) &&
             !sqlite3_changes(db->connection))
             return database_found_damage(db, "a note of an import is out of place");
+        /* Somebody has asked for a pinned one to stay. */
+        struct row row;
+        if (row_by_id(db, id, &row) && !row.pinned)
+            row_remove(db, &row);
         if (database_step_is_over(db))
             return true;
     }
@@ -144,9 +152,6 @@ bool merge_apply(struct merge *merge)
 
 void merge_free(struct merge *merge)
 {
-    struct pack_entry *marks = (struct pack_entry *)merge->deferred.data;
-    for (size_t i = 0; i < merge->deferred.size / sizeof *marks; i++)
-        pack_entry_unref(&marks[i]);
     buffer_free(&merge->deferred);
     catalog_free(&merge->catalog);
     codec_free(&merge->codec);

@@ -9,7 +9,7 @@ struct merge {
     struct pack *pack;
     struct codec codec;
     size_t written;         /* of the batch */
-    struct buffer deferred; /* of struct pack_entry: marks that could not be taken back */
+    struct buffer deferred; /* of uint32_t: the entries whose marks could not be taken back */
     uint64_t imported, present;
 };
 

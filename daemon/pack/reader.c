@@ -9,13 +9,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* No content may be larger than a payload. */
 static const uint32_t part_limits[PART_COUNT] = {
-    [PART_PAYLOAD] = LIMIT_BLOB_BYTES,
-    /* no content may be larger */[PART_INPUT] = LIMIT_INPUT_BYTES,
-    [PART_REQUEST] = LIMIT_REQUEST_BYTES,
-    [PART_SUMMARY] = LIMIT_RESULT_BYTES,
-    [PART_BLOB_SPACE] = LIMIT_NAME_BYTES,
-    [PART_APPLICATIONS] = PACK_APPLICATIONS_BYTES,
+    [PART_PAYLOAD] = LIMIT_BLOB_BYTES,    [PART_INPUT] = LIMIT_INPUT_BYTES,
+    [PART_REQUEST] = LIMIT_REQUEST_BYTES, [PART_SUMMARY] = LIMIT_RESULT_BYTES,
+    [PART_BLOB_SPACE] = LIMIT_NAME_BYTES, [PART_APPLICATIONS] = PACK_APPLICATIONS_BYTES,
 };
 
 static bool damaged(struct error *error, const char *how)

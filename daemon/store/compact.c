@@ -109,7 +109,6 @@ static int64_t read_current_dictionary(struct database *db, enum codec_id codec,
 static bool survey(struct chore *chore, struct database *db)
 {
     struct compaction *compaction = compaction_of(chore);
-    sql_run(db, "DELETE FROM dictionaries WHERE NOT EXISTS (SELECT 1 FROM contents)", NULL);
     int64_t trained_ms = 0;
     for (enum codec_id codec = CODEC_DENSE; codec < CODEC_COUNT; codec++) {
         const int64_t created_ms = read_current_dictionary(
@@ -300,14 +299,18 @@ static bool recode(struct compaction *compaction, struct piece *piece)
                               "a content did not survive compression, and was left as it is");
 }
 
-/* Rows that shrank in place would leave their pages mostly empty. */
+/* Rows that shrank in place would leave their pages mostly empty. The dictionary is gone if the
+ * store has been emptied meanwhile. */
 static bool write_batch(struct chore *chore, struct database *db)
 {
     struct compaction *compaction = compaction_of(chore);
     struct piece *const end = compaction->pieces + compaction->piece_count;
     for (struct piece *piece = compaction->pieces; piece < end; piece++)
-        piece->still_there = sql_run(db, "DELETE FROM contents WHERE id = ? AND hash = ?",
-                                     VALUES(sql_int(piece->id), sql_hash(&piece->hash))) &&
+        piece->still_there = sql_run(db,
+                                     "DELETE FROM contents WHERE id = ?1 AND hash = ?2 AND "
+                                     "(?3 = 0 OR ?3 IN (SELECT id FROM dictionaries))",
+                                     VALUES(sql_int(piece->id), sql_hash(&piece->hash),
+                                            sql_int(compaction->dictionaries[piece->codec].id))) &&
                              sqlite3_changes(db->connection);
     for (const struct piece *piece = compaction->pieces; piece < end; piece++) {
         if (!piece->still_there)

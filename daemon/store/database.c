@@ -6,6 +6,8 @@
 #include <uv.h>
 
 #define STEP_NS 3000000U
+#define LONG_STEP_NS 150000000U
+#define LONG_STEP_BYTES (48 * (uint64_t)MIB)
 
 struct statement {
     const char *sql;
@@ -172,12 +174,16 @@ void database_reset_queries(struct database *db)
             sqlite3_reset(known[i].prepared);
 }
 
-bool database_disk_is_short(const struct database *db)
+static bool disk_lacks(const struct database *db, uint64_t bytes)
 {
     const char *path = db->connection ? sqlite3_db_filename(db->connection, "main") : NULL;
     struct statvfs disk;
-    return path && statvfs(path, &disk) == 0 &&
-           (uint64_t)disk.f_bavail * disk.f_frsize < db->max_log_bytes;
+    return path && statvfs(path, &disk) == 0 && (uint64_t)disk.f_bavail * disk.f_frsize < bytes;
+}
+
+bool database_disk_is_short(const struct database *db)
+{
+    return disk_lacks(db, db->max_log_bytes);
 }
 
 /* Grows the file before a commit, so that the log can be emptied even if the disk then fills. */
@@ -195,6 +201,7 @@ void database_begin(struct database *db)
 {
     db->step_started_ns = uv_hrtime();
     db->written = 0;
+    db->step_is_long = false;
     db->removed_earlier = db->removed.size;
     sql_run(db, "BEGIN", NULL);
 }
@@ -244,15 +251,24 @@ void database_bound_log(struct database *db)
                                                          : SQLITE_CHECKPOINT_RESTART);
 }
 
+void database_lengthen_step(struct database *db)
+{
+    /* What it writes lands in the log and in the file. */
+    const uint64_t room = 2 * LONG_STEP_BYTES + db->max_log_bytes;
+    db->step_is_long = uv_hrtime() >= db->busy_until_ns && db->file_bytes + room <= db->max_bytes &&
+                       !disk_lacks(db, room) && sql_script(db, "PRAGMA cache_size = -16000");
+}
+
 bool database_batch_is_full(const struct database *db)
 {
-    return db->failed || db->written >= db->max_log_bytes / 4;
+    return db->failed ||
+           db->written >= (db->step_is_long ? LONG_STEP_BYTES : db->max_log_bytes / 4);
 }
 
 bool database_step_is_over(const struct database *db)
 {
     return database_batch_is_full(db) || db->lookup_waiting ||
-           uv_hrtime() - db->step_started_ns > STEP_NS;
+           uv_hrtime() - db->step_started_ns > (db->step_is_long ? LONG_STEP_NS : STEP_NS);
 }
 
 void database_trim(struct database *db)
@@ -260,8 +276,10 @@ void database_trim(struct database *db)
     codec_free(&db->codec);
     buffer_free(&db->scratch);
     contents_forget_dictionaries(db);
-    if (db->connection)
-        sqlite3_db_release_memory(db->connection);
+    if (!db->connection)
+        return;
+    sqlite3_exec(db->connection, "PRAGMA cache_size = -2000", NULL, NULL, NULL);
+    sqlite3_db_release_memory(db->connection);
 }
 
 void database_close(struct database *db)

@@ -35,15 +35,18 @@ struct database {
     uint64_t free_bytes; /* unused pages within file_bytes */
     uint64_t log_bytes;
     uint64_t max_log_bytes;
+    uint64_t max_bytes; /* of the file and the log together */
 
     /* What the step under way has done. Code that writes adds an estimate to `written`. */
     uint64_t step_started_ns;
     uint64_t written;
+    bool step_is_long;
     struct buffer removed;  /* keys */
     size_t removed_earlier; /* how much of `removed` a rollback leaves */
 
     struct key_filter *keys;
     atomic_bool lookup_waiting;
+    _Atomic uint64_t busy_until_ns; /* until when more lookups and puts are to be expected */
 };
 
 enum open_mode {
@@ -74,6 +77,9 @@ void database_checkpoint(struct database *db);
 /* The same once the log is half full, but it keeps its size on disk. */
 void database_bound_log(struct database *db);
 
+/* For bulk work on a store that is quiet and has room. Keys fall on the indexes' pages at random,
+ * so short steps would write nearly a page for each, and more of them the larger the store is. */
+void database_lengthen_step(struct database *db);
 /* True once a step has written or lasted enough, or holds up a lookup. */
 bool database_step_is_over(const struct database *db);
 bool database_batch_is_full(const struct database *db);
@@ -105,9 +111,10 @@ static inline struct sql_value sql_blob(struct span bytes)
     return (struct sql_value){.type = SQLITE_BLOB, .bytes = bytes};
 }
 
+/* NULL for NULL. */
 static inline struct sql_value sql_hash(const shc_hash *hash)
 {
-    return sql_blob(span_of(hash, sizeof *hash));
+    return sql_blob(span_of(hash, hash ? sizeof *hash : 0));
 }
 
 static inline struct sql_value sql_text(const char *text)

@@ -1,6 +1,7 @@
 #include "daemon/store/rows.h"
 
 #include "common/clock.h"
+#include "common/request/result.h"
 #include "common/request/summary.h"
 #include "daemon/store/contents.h"
 #include "daemon/store/key_filter.h"
@@ -204,6 +205,7 @@ static int64_t write_row(struct database *db, const struct entry *entry, struct 
     const int64_t size = (int64_t)entry->payload->size;
     const int64_t id =
         sql_integer(db, "SELECT id FROM entries WHERE key = ?", VALUES(sql_hash(&entry->key)));
+    const shc_hash module = result_code_hash(bytes_span(entry->payload));
     const struct sql_value *values =
         VALUES(sql_id(id), sql_hash(&entry->key), sql_int(entry->kind), sql_int(payload.id),
                sql_int(payload_checksum(entry->key, entry->kind, payload.hash)), sql_int(size),
@@ -211,16 +213,17 @@ static int64_t write_row(struct database *db, const struct entry *entry, struct 
                sql_id(request.id), sql_int(entry->recipe.language), sql_int(entry->target),
                sql_int(entry->stage), sql_blob(bytes_span(entry->blob_space)),
                sql_int(recipe_checksum(entry, input.hash, request.hash)), sql_int(wall_clock_ms()),
-               sql_int(next_priority(db, size, entry->cost_us)), sql_int(is_used));
+               sql_int(next_priority(db, size, entry->cost_us)), sql_int(is_used),
+               sql_hash(is_first_step(entry->kind, entry->recipe.language) ? &module : NULL));
     db->written += 2 * PAGE_BYTES;
     key_filter_add(db->keys, entry->key);
     const char *const insert =
         "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, "
-        "?11, ?12, ?13, ?14, ?15, ?16, ?16, ?18, 0, ?17)";
+        "?11, ?12, ?13, ?14, ?15, ?16, ?16, ?18, 0, ?17, ?19)";
     const char *const update =
         "UPDATE entries SET (kind, payload, checksum, size, cost_us, identity, input, request, "
-        "language, target, stage, space, recipe_checksum, used, priority, uses) = "
-        "(?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, uses + ?18) "
+        "language, target, stage, space, recipe_checksum, used, priority, uses, module) = "
+        "(?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, uses + ?18, ?19) "
         "WHERE id = ?1 AND key = ?2";
     if (sql_run(db, id ? update : insert, values) && !sqlite3_changes(db->connection))
         database_found_damage(db, "an entry is out of place");
@@ -299,11 +302,39 @@ void row_set_pinned(struct database *db, int64_t id, bool pinned)
     db->written += 2 * PAGE_BYTES;
 }
 
-void row_remove(struct database *db, const struct row *row)
+bool row_find_source_module(struct database *db, const struct row *row, shc_hash *module)
 {
-    buffer_append(&db->removed, &row->key, sizeof row->key);
+    sqlite3_stmt *query =
+        sql_row(db, "SELECT hash FROM contents c JOIN entries ON module = hash WHERE c.id = ?",
+                VALUES(sql_int(row->input)));
+    if (query)
+        *module = column_hash(query, 0);
+    sqlite3_reset(query);
+    return query;
+}
+
+int64_t sources_follow_pins(struct database *db, shc_hash module, bool pinned)
+{
+    sql_run(db,
+            "UPDATE entries SET pinned = ?2 WHERE module = ?1 AND pinned != ?2 AND ?2 = EXISTS "
+            "(SELECT 1 FROM contents c JOIN entries e ON e.input = c.id "
+            "WHERE hash = ?1 AND e.pinned)",
+            VALUES(sql_hash(&module), sql_int(pinned)));
+    const int64_t changed = db->failed ? 0 : sqlite3_changes(db->connection);
+    db->written += (uint64_t)changed * 2 * PAGE_BYTES;
+    return changed;
+}
+
+static void note_removal(struct database *db, shc_hash key)
+{
+    buffer_append(&db->removed, &key, sizeof key);
     if (db->removed.failed)
         database_out_of_memory(db);
+}
+
+void row_remove(struct database *db, const struct row *row)
+{
+    note_removal(db, row->key);
     if (sql_run(db, "DELETE FROM entries WHERE id = ?", VALUES(sql_int(row->id))) &&
         !sqlite3_changes(db->connection))
         database_found_damage(db, "an entry is out of place");
@@ -313,17 +344,22 @@ void row_remove(struct database *db, const struct row *row)
 void row_remove_damaged(struct database *db, const struct row *row)
 {
     if (summary_is_damaged(db, row->input))
-        summary_remove_damaged(db, row->input);
+        summary_remove(db, row->input);
     content_remove_if_damaged(db, row->payload);
     content_remove_if_damaged(db, row->input);
     content_remove_if_damaged(db, row->request);
     row_remove(db, row);
 }
 
-void summary_remove_damaged(struct database *db, int64_t input)
+void summary_remove(struct database *db, int64_t input)
 {
     const struct sql_value *values = VALUES(sql_int(input));
-    content_remove_if_damaged(
-        db, sql_integer(db, "SELECT payload FROM summaries WHERE input = ?", values));
+    sqlite3_stmt *query = sql_row(db, "SELECT key, payload FROM summaries WHERE input = ?", values);
+    if (!query)
+        return;
+    note_removal(db, column_hash(query, 0));
+    const int64_t payload = sqlite3_column_int64(query, 1);
+    sqlite3_reset(query);
+    content_remove_if_damaged(db, payload);
     sql_run(db, "DELETE FROM summaries WHERE input = ?", values);
 }

@@ -78,9 +78,21 @@ void row_note_use(struct database *db, int64_t id, const char *application);
 sqlite3_stmt *row_applications(struct database *db, int64_t id);
 void row_set_pinned(struct database *db, int64_t id, bool pinned);
 
+/* Source code makes two entries. The first step's result, a module, is the second's input. */
+static inline bool is_first_step(enum entry_kind kind, shc_language language)
+{
+    return kind == ENTRY_RESULT && language != SHC_LANGUAGE_SPIRV;
+}
+
+/* True, with the hash of the row's input, if a stored first step gives that. */
+bool row_find_source_module(struct database *db, const struct row *row, shc_hash *module);
+/* Pins the first steps that give the module if a conversion of it is pinned, or unpins them if
+ * none is. Returns how many changed. */
+int64_t sources_follow_pins(struct database *db, shc_hash module, bool pinned);
+
 /* The daemon hears of a removal once the step is over. */
 void row_remove(struct database *db, const struct row *row);
 void row_remove_damaged(struct database *db, const struct row *row);
-void summary_remove_damaged(struct database *db, int64_t input);
+void summary_remove(struct database *db, int64_t input);
 
 #endif

@@ -31,12 +31,25 @@ static bool in_mask(uint32_t mask, uint32_t value)
     return !mask || (value < 32 && mask >> value & 1);
 }
 
-static bool matches(const struct filter *filter, const struct row *row)
+static bool has_target_and_stage(const struct filter *filter, struct database *db,
+                                 const struct row *row)
+{
+    if (in_mask(filter->targets, row->target) && in_mask(filter->stages, row->stage))
+        return true;
+    return filter->with_sources && is_first_step(row->kind, row->language) &&
+           sql_integer(db,
+                       "SELECT 1 FROM entries s JOIN contents c ON c.hash = s.module "
+                       "JOIN entries e ON e.input = c.id WHERE s.id = ?1 "
+                       "AND (NOT ?2 OR ?2 >> e.target & 1) AND (NOT ?3 OR ?3 >> e.stage & 1)",
+                       VALUES(sql_int(row->id), sql_int(filter->targets), sql_int(filter->stages)));
+}
+
+static bool matches(const struct filter *filter, struct database *db, const struct row *row)
 {
     if (row->kind == ENTRY_BLOB && (filter->targets || filter->stages || filter->other_identity))
         return false;
-    return in_mask(filter->kinds, row->kind) && in_mask(filter->targets, row->target) &&
-           in_mask(filter->stages, row->stage) && (row->pinned || !filter->only_pinned) &&
+    return in_mask(filter->kinds, row->kind) && has_target_and_stage(filter, db, row) &&
+           (row->pinned || !filter->only_pinned) &&
            (!filter->used_before_ms || row->used_ms <= filter->used_before_ms) &&
            (!filter->used_since_ms || row->used_ms >= filter->used_since_ms) &&
            !(filter->other_identity && hash_equal(row->identity, *filter->other_identity));
@@ -94,7 +107,7 @@ bool scan_step(struct scan *scan, struct database *db)
         if (!advance(scan, order, query))
             return database_found_damage(db, "its entries are out of order");
         const bool wanted =
-            matches(filter, &row) &&
+            matches(filter, db, &row) &&
             (!application || order == &by_first_use ||
              sql_integer(db, "SELECT 1 FROM uses WHERE entry = ? AND application = ?",
                          VALUES(sql_int(row.id), sql_int(application))));

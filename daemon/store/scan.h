@@ -15,6 +15,7 @@ struct filter {
     int64_t used_before_ms;
     int64_t used_since_ms;
     bool only_pinned;
+    bool with_sources; /* a first step also has the targets and stages of its second steps */
     const shc_hash *other_identity; /* results of any converter but this */
 };
 

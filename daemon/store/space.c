@@ -9,7 +9,7 @@
 #define MAX_FILES_COUNTED 10000
 #define MAX_DEPTH_COUNTED 16
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-#define EMPTY_STORE_BYTES (20 * (int64_t)PAGE_BYTES)
+#define EMPTY_STORE_BYTES (26 * (int64_t)PAGE_BYTES)
 
 struct walk {
     bool with_database;

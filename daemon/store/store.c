@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #define COMMIT_DELAY_NS (100 * MILLISECOND_NS)
+#define BUSY_NS (500 * MILLISECOND_NS)
 #define BEHIND_BYTES (16 * MIB)
 #define MAX_QUEUED_USES 65536U
 #define MEMORY_STORE_BYTES (32 * MIB)
@@ -62,6 +63,7 @@ static bool configure(struct store *store, const struct store_settings *settings
         store->settings.directory = store->directory;
     }
     store->db.max_log_bytes = MIN(MAX(store->settings.max_bytes / 8, 256 * KIB), 8 * MIB);
+    store->db.max_bytes = store->settings.max_bytes;
     store->db.keys = &store->keys;
     STAILQ_INIT(&store->lookups);
     STAILQ_INIT(&store->urgent_tasks);
@@ -143,6 +145,12 @@ const struct store_settings *store_settings(const struct store *store)
     return &store->settings;
 }
 
+static void note_request(struct store *store)
+{
+    store->last_request_ms = uv_now(store->wake_loop.loop);
+    store->db.busy_until_ns = store->last_request_ms * MILLISECOND_NS + BUSY_NS;
+}
+
 uint64_t store_quiet_ms(const struct store *store)
 {
     return uv_now(store->wake_loop.loop) - store->last_request_ms;
@@ -184,7 +192,7 @@ bool store_find(struct store *store, struct store_lookup *lookup)
     if (!find)
         return false;
     *find = (struct find){.task.done = on_found, .lookup = lookup};
-    store->last_request_ms = uv_now(store->wake_loop.loop);
+    note_request(store);
     enqueue(store, &store->lookups, &find->task);
     return true;
 }
@@ -228,7 +236,7 @@ void store_put(struct store *store, const struct entry *entry, const char *appli
     key_filter_add(&store->keys, entry->key);
     if (entry->summary)
         key_filter_add(&store->keys, entry_summary_key(entry));
-    store->last_request_ms = uv_now(store->wake_loop.loop);
+    note_request(store);
     store->turnover_bytes += write->bytes;
     if (has_turned_over(store))
         uv_async_send(&store->wake_loop);

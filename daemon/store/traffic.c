@@ -43,7 +43,7 @@ static bool find_stored(struct database *db, struct find *find, bool mend)
         const int64_t input = content_find(db, lookup->input_hash);
         sound = !input || summary_read(db, input, &find->found) || !summary_is_damaged(db, input);
         if (!sound && mend)
-            summary_remove_damaged(db, input);
+            summary_remove(db, input);
     } else if (row_by_key(db, lookup->key, &row)) {
         sound = row_read_payload(db, &row, &find->found) || db->failed;
         if (!sound && mend)
