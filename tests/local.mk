@@ -4,8 +4,10 @@ AM_CPPFLAGS += $(CHECK_CFLAGS) -DSOURCE_DIR='"$(abs_top_srcdir)"' \
 check_LIBRARIES += libtestsupport.a
 libtestsupport_a_SOURCES = \
 	tests/support/tools.c tests/support/tools.h \
+	tests/support/administrator.c tests/support/administrator.h \
 	tests/support/cache.c tests/support/cache.h \
 	tests/support/corpus.c tests/support/corpus.h \
+	tests/support/numbered.c tests/support/numbered.h \
 	tests/support/random.c \
 	tests/support/suite.c tests/support/suite.h
 TEST_LIBS = libtestsupport.a libcommon.la $(CHECK_LIBS)

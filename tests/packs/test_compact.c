@@ -40,8 +40,9 @@ START_TEST(compaction_shrinks_the_folder_and_only_does_what_is_new)
     ck_assert_int_eq(count_from("compact", "recompressed"), 600);
     restart();
     assert_blobs(0, 600);
-    json_decref(admin("{\"command\": \"evict\", \"all\": true}"));
-    const int64_t emptied = count_from("compact", "bytes_after");
+    /* The dictionaries go with the last entry. */
+    count_from("evict --all", "evicted");
+    const int64_t emptied = count_from("compact", "bytes_before");
     use_cache("new");
     ck_assert_int_eq(emptied, count_from("compact", "bytes_after"));
 }

@@ -32,12 +32,35 @@ static const char version_1[] =
     "0400000001000000000000000000000000000000000000005067eee435ba12c9aa27ccb7a6748e51"
     "53484350454e440a";
 
-static struct bytes *fixed_pack(void)
+/* Likewise, with a blob and a dictionary. */
+static const char version_1_with_dictionary[] =
+    /* header */
+    "895348435041434b01000000"
+    /* content 1, the dictionary, which is a zstd frame itself */
+    "28b52ffd202f79010028b52ffd20263101005b6120626c6f62207468617420697320616c6c20696e"
+    "207468652064696374696f6e6172795d"
+    /* content 2 */
+    "28b52ffd20243d00000861010010a984"
+    /* content 3 */
+    "28b52ffd20052900006d6574616c"
+    /* row of content 1 */
+    "1f6b8801575fe1f34249cac570d74a25f36275dcceb22c082f000000380000000000000000000000"
+    /* row of content 2 */
+    "beb2db02604d3f551bec0b78a49defc965c838e4580a202c24000000100000000100000000000000"
+    /* row of content 3 */
+    "1a01372ac060bc99383d4d4d57302bca639105f337963fd9050000000e0000000100000000000000"
+    /* row of the entry */
+    "05000000000000000600000000000000030000000000000004000000000000000200000000000000"
+    "0000000000000000030000000000000000000000010000000000000002000000"
+    /* trailer */
+    "030000000100000000000000010000000000000000000000a9c5216612fc4a148f31f6de92831ed8"
+    "53484350454e440a";
+
+static struct bytes *from_hex(const char *digits)
 {
-    struct bytes *pack = bytes_new(strlen(version_1) / 2);
+    struct bytes *pack = bytes_new(strlen(digits) / 2);
     for (size_t i = 0; i < pack->size; i++)
-        pack->data[i] =
-            (uint8_t)strtoul((char[]){version_1[2 * i], version_1[2 * i + 1], 0}, NULL, 16);
+        pack->data[i] = (uint8_t)strtoul((char[]){digits[2 * i], digits[2 * i + 1], 0}, NULL, 16);
     return pack;
 }
 
@@ -128,7 +151,7 @@ static void assert_refused(struct bytes *bytes, const char *cause)
 
 START_TEST(version_1_is_read_and_written_byte_for_byte)
 {
-    struct bytes *fixed = fixed_pack();
+    struct bytes *fixed = from_hex(version_1);
     struct error error;
     struct pack *pack = pack_open(-1, fixed, &error);
     ck_assert_msg(pack, "%s", error.message);
@@ -151,9 +174,27 @@ START_TEST(version_1_is_read_and_written_byte_for_byte)
 }
 END_TEST
 
+START_TEST(version_1_is_read_with_its_dictionary)
+{
+    static const char text[] = "a blob that is all in the dictionary";
+    struct bytes *fixed = from_hex(version_1_with_dictionary);
+    struct error error;
+    struct pack *pack = pack_open(-1, fixed, &error);
+    ck_assert_msg(pack, "%s", error.message);
+    const struct entry blob = {.kind = ENTRY_BLOB,
+                               .key = {5, 6},
+                               .identity = {3, 4},
+                               .payload = bytes_copy(span_of(text, strlen(text))),
+                               .blob_space = bytes_copy(span_of("metal", 5))};
+    assert_entry(pack, 0, (struct pack_entry){.entry = blob, .uses = 1});
+    pack_close(pack);
+    bytes_unref(fixed);
+}
+END_TEST
+
 START_TEST(every_flipped_bit_and_every_cut_is_refused)
 {
-    struct bytes *pack = fixed_pack();
+    struct bytes *pack = from_hex(version_1);
     for (size_t bit = 0; bit < pack->size * 8; bit++) {
         pack->data[bit / 8] ^= (uint8_t)(1 << bit % 8);
         assert_refused(pack, "pack");
@@ -176,7 +217,7 @@ START_TEST(wrong_rows_under_a_right_checksum_stay_in_bounds)
     uint64_t seed = 1;
     unsigned refused = 0;
     for (unsigned round = 0; round < 3000; round++) {
-        struct bytes *pack = fixed_pack();
+        struct bytes *pack = from_hex(version_1);
         uint8_t *checksum = pack->data + pack->size - sizeof(shc_hash) - strlen(PACK_END_MAGIC);
         (checksum - covered)[random_below(&seed, (uint32_t)covered)] =
             (uint8_t)random_below(&seed, round % 2 ? 6 : 256);
@@ -226,6 +267,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("pack format");
     TCase *group = suite_add_group(suite, "format");
     tcase_add_test(group, version_1_is_read_and_written_byte_for_byte);
+    tcase_add_test(group, version_1_is_read_with_its_dictionary);
     tcase_add_test(group, every_flipped_bit_and_every_cut_is_refused);
     tcase_add_test(group, wrong_rows_under_a_right_checksum_stay_in_bounds);
     tcase_add_test(group, a_file_holds_each_content_once);

@@ -67,10 +67,48 @@ END_TEST
 
 START_TEST(reconverting_ignores_a_wrong_result)
 {
-    make_wrong_pack("wrong.pack");
+    make_wrong_pack("wrong.pack", WRONG_RESULT);
     use_cache("other");
     ck_assert_int_eq(count_from("import --reconvert wrong.pack", "converted"), 1);
     assert_cached(1, 2);
+}
+END_TEST
+
+START_TEST(only_reconverting_finds_a_wrong_entry_with_right_checksums)
+{
+    make_wrong_pack("wrong.pack", (enum wrongness)_i);
+    use_cache("other");
+    convert_range("game", 10, 80);
+    ck_assert_int_eq(count_from("import wrong.pack", "imported"), 1);
+    /* This brings the wrong entry into shared memory. */
+    struct buffer module = numbered_shader(1);
+    shc_result result;
+    ck_assert_int_eq(
+        shc_lookup(client, &(shc_request){.code = module.data, .size = module.size}, &result),
+        SHC_OK);
+    shc_result_release(&result);
+    buffer_free(&module);
+    ck_assert_int_eq(shell(NULL, "shadercache verify"), 0);
+    ck_assert_int_eq(shell(NULL, "shadercache verify --reconvert 2>&1"), 1);
+    ck_assert_int_eq(count_from("verify --reconvert --repair", "different"), 1);
+    ck_assert_int_eq(convert_numbered(client, 1), SHC_SERVED_CONVERTED);
+    ck_assert_int_eq(count_from("verify --reconvert", "reconverted"), 71);
+}
+END_TEST
+
+START_TEST(a_pack_for_one_target_has_the_first_steps_from_source)
+{
+    static const char convert[] =
+        "shadercache convert " SOURCE_DIR "/examples/shaders/textured.frag";
+    ck_assert_int_eq(shell(NULL, "%s --to msl && %s --to hlsl", convert, convert), 0);
+    ck_assert_int_eq(count_from("verify --reconvert", "reconverted"), 3);
+    ck_assert_int_eq(listed("export x.pack --target glsl"), 0);
+    ck_assert_int_eq(listed("export x.pack --target msl --stage vertex"), 0);
+    ck_assert_int_eq(listed("export x.pack --target msl"), 2);
+    use_cache("other");
+    ck_assert_int_eq(count_from("import x.pack", "imported"), 2);
+    ck_assert_int_eq(shell(NULL, "%s --to msl", convert), 0);
+    ck_assert_int_eq(statistic("conversions"), 0);
 }
 END_TEST
 
@@ -167,6 +205,24 @@ START_TEST(an_import_respects_the_cap)
 }
 END_TEST
 
+START_TEST(a_pack_of_many_entries_fills_a_small_store_and_its_pins_stay)
+{
+    const uint32_t count = 35000;
+    put_blobs(0, 1);
+    count_from("pin --all", "changed");
+    for (uint32_t number = 0; number < count; number++) {
+        const shc_blob_name name = {"tiny", &number, sizeof number};
+        ck_assert_int_eq(shc_blob_put(client, &name, "", 0, NULL), SHC_OK);
+    }
+    ck_assert_int_eq(listed("export all.pack"), count + 1);
+    setenv("SHADERCACHE_MAX_SIZE", "1M", 1);
+    use_cache("other");
+    ck_assert_int_gt(count_from("import all.pack", "imported"), 1000);
+    ck_assert_int_eq(statistic("pinned"), 1);
+    assert_blobs(0, 1);
+}
+END_TEST
+
 START_TEST(an_interrupted_import_is_taken_back)
 {
     int64_t entries = 0;
@@ -201,11 +257,15 @@ Suite *test_suite(void)
     tcase_add_test(group, filters_choose_what_is_exported);
     tcase_add_test(group, pins_travel_unless_only_the_inputs_are_trusted);
     tcase_add_test(group, reconverting_ignores_a_wrong_result);
+    tcase_add_loop_test(group, only_reconverting_finds_a_wrong_entry_with_right_checksums, 0,
+                        WRONGNESS_COUNT);
+    tcase_add_test(group, a_pack_for_one_target_has_the_first_steps_from_source);
     tcase_add_test(group, packs_go_through_pipes);
     tcase_add_test(group, a_bad_pack_is_named_and_changes_nothing);
     tcase_add_test(group, a_failed_export_leaves_the_old_file);
     tcase_add_test(group, an_interrupted_export_leaves_no_file);
     tcase_add_test(group, an_import_respects_the_cap);
+    tcase_add_test(group, a_pack_of_many_entries_fills_a_small_store_and_its_pins_stay);
     tcase_add_loop_test(group, an_interrupted_import_is_taken_back, 0, INTERRUPTION_COUNT);
     return suite;
 }

@@ -1,6 +1,6 @@
 /* Requests that are converted ahead of time: after an upgrade, from packs, and for the library. */
 #include "common/clock.h"
-#include "daemon/pack/catalog.h"
+#include "daemon/warm.h"
 #include "tests/packs/support.h"
 
 #include <fcntl.h>
@@ -44,13 +44,26 @@ START_TEST(the_most_used_are_redone_first)
         struct buffer module = numbered_shader(number);
         const shc_hash input = hash_span(buffer_span(&module));
         bool is_early = false;
-        for (size_t i = 0; i < BATCH_ENTRIES; i++)
+        for (size_t i = 0; i < WARM_BATCH_ENTRIES; i++)
             is_early |=
                 hash_equal(pack->contents[pack->entries[i].parts[PART_INPUT] - 1].hash, input);
         ck_assert(is_early);
         buffer_free(&module);
     }
     pack_close(pack);
+}
+END_TEST
+
+START_TEST(an_upgrade_keeps_the_order_of_eviction)
+{
+    /* Blobs stay as they are, so they show the place of the redone result. */
+    convert_range("game", 0, 1);
+    put_blobs(0, 20);
+    upgrade();
+    count_from("warm", "requests");
+    ck_assert_int_eq(count_from("evict --to-size 200K", "pinned_kept"), 0);
+    ck_assert(!is_cached(0));
+    assert_blobs(19, 20);
 }
 END_TEST
 
@@ -99,7 +112,7 @@ END_TEST
 
 START_TEST(another_builds_pack_supplies_only_requests)
 {
-    make_wrong_pack("wrong.pack");
+    make_wrong_pack("wrong.pack", WRONG_RESULT);
     put_blobs(0, 3);
     count_from("export blobs.pack --kind blob", "entries");
     use_cache("other");
@@ -139,7 +152,7 @@ END_TEST
 
 START_TEST(the_library_cannot_write_a_result)
 {
-    make_wrong_pack("wrong.pack");
+    make_wrong_pack("wrong.pack", WRONG_RESULT);
     use_cache("other");
     const int file = open("wrong.pack", O_RDONLY);
     ck_assert_int_eq(shc_pack_import_file(client, file, NULL), SHC_OK);
@@ -184,6 +197,7 @@ Suite *test_suite(void)
     TCase *group = suite_add_cache_group(suite, "warm");
     tcase_add_test(group, an_upgrade_redoes_the_requests_and_retires_the_old_results);
     tcase_add_test(group, the_most_used_are_redone_first);
+    tcase_add_test(group, an_upgrade_keeps_the_order_of_eviction);
     tcase_add_loop_test(group, warming_that_was_cut_short_goes_on_at_the_next_start, 0, 2);
     tcase_add_test(group, warming_leaves_shared_memory_to_running_programs);
     tcase_add_test(group, warm_converts_what_the_cache_lacks_of_a_pack);

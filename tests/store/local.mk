@@ -3,8 +3,7 @@ libteststore_a_SOURCES = \
 	tests/store/faulty_files.c tests/store/faulty_files.h \
 	tests/store/fixture.c tests/store/fixture.h \
 	tests/store/users.c tests/store/users.h
-STORE_TEST_LIBS = libteststore.a libtestpacks.a libtestsupport.a libclient.la $(DAEMON_LIBS) \
-	$(CHECK_LIBS)
+STORE_TEST_LIBS = libteststore.a libtestsupport.a libclient.la $(DAEMON_LIBS) $(CHECK_LIBS)
 EXTRA_DIST += tests/store/format-1.sql
 
 STORE_TESTS = tests/store/test_admin tests/store/test_cap tests/store/test_damage \

@@ -211,17 +211,23 @@ START_TEST(verify_finds_damaged_contents_and_repair_removes_them)
 }
 END_TEST
 
-START_TEST(only_reconverting_finds_a_wrong_result_with_right_checksums)
+START_TEST(a_pin_keeps_the_first_step_from_source_too)
 {
-    make_wrong_pack("wrong.pack");
-    use_cache("second");
-    convert_range("game", 10, 80);
-    ck_assert_int_eq(shell(NULL, "shadercache import wrong.pack"), 0);
-    ck_assert(is_set(ask("verify", "'reconvert': false"), "ok"));
-    ck_assert_int_eq(shell(NULL, "shadercache verify --reconvert 2>&1"), 1);
-    const json_t *answer = ask("verify", "'reconvert': true, 'repair': true");
-    ck_assert(is_set(answer, "ok") && number_in(answer, "different") == 1);
-    ck_assert_int_eq(convert_numbered(client, 1), SHC_SERVED_CONVERTED);
+    ck_assert_int_eq(shell(NULL, "cp " SOURCE_DIR "/examples/shaders/textured.frag . && "
+                                 "shadercache convert textured.frag --to msl && "
+                                 "shadercache convert textured.frag --to hlsl"),
+                     0);
+    ck_assert_int_eq(count_from("pin --target msl", "changed"), 2);
+    ck_assert_int_eq(count_from("pin --target hlsl", "changed"), 1);
+    ck_assert_int_eq(count_from("unpin --target hlsl", "changed"), 1);
+    ck_assert_int_eq(count_from("evict --all", "evicted"), 1);
+    restart();
+    ck_assert_int_eq(shell(NULL, "shadercache convert textured.frag --to msl"), 0);
+    ck_assert_int_eq(statistic("conversions"), 0);
+    const json_t *entries = json_object_get(ask("list", "'target': 'msl'"), "entries");
+    const char *key = json_string_value(json_object_get(json_array_get(entries, 0), "key"));
+    ck_assert_int_eq(number_in(ask("unpin", "'keys': ['%s']", key), "changed"), 2);
+    ck_assert_int_eq(statistic("pinned"), 0);
 }
 END_TEST
 
@@ -259,7 +265,7 @@ Suite *test_suite(void)
     tcase_add_test(group, evict_spares_pins_and_a_dry_run_spares_all);
     tcase_add_test(group, evicting_to_a_size_gives_the_space_back);
     tcase_add_test(group, verify_finds_damaged_contents_and_repair_removes_them);
-    tcase_add_test(group, only_reconverting_finds_a_wrong_result_with_right_checksums);
+    tcase_add_test(group, a_pin_keeps_the_first_step_from_source_too);
     tcase_add_loop_test(group, repair_rebuilds_a_damaged_structure, 0,
                         ARRAY_SIZE(structural_damage));
     return suite;

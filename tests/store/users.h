@@ -1,8 +1,10 @@
-/* What the store's tests with the real daemon share. They also use the helpers of the packs'. */
+/* What the store's tests with the real daemon share. */
 #ifndef TESTS_STORE_USERS_H
 #define TESTS_STORE_USERS_H
 
-#include "tests/packs/support.h"
+#include "common/hash.h"
+#include "tests/support/administrator.h"
+#include "tests/support/numbered.h"
 
 #define STORE_FILE "cache/store.db"
 
