@@ -168,12 +168,12 @@ START_TEST(a_failed_export_leaves_the_old_file)
     assert_fails("export x.frag", "is not a pack");
     ck_assert_int_eq(shell(NULL, "grep -qx mine x.frag && shadercache export earlier"), 0);
     assert_fails("export /dev/full", "No space left");
-    ck_assert_int_eq(shell(NULL, "mkdir out && echo old > out/x.pack"), 0);
+    ck_assert_int_eq(shell(NULL, "mkdir out && cp all.pack out/x.pack"), 0);
     restart();
     /* As if the disk were full. */
     ck_assert_int_eq(shell(NULL, "prlimit --fsize=8192 --pid %d", (int)statistic("pid")), 0);
     assert_fails("export out/x.pack", "cannot write the pack");
-    ck_assert_int_eq(shell(NULL, "test \"$(ls -A out) $(cat out/x.pack)\" = 'x.pack old'"), 0);
+    ck_assert_int_eq(shell(NULL, "test \"$(ls -A out)\" = x.pack && cmp all.pack out/x.pack"), 0);
 }
 END_TEST
 
