@@ -6,7 +6,6 @@
 #include "common/protocol.h"
 
 #include <inttypes.h>
-#include <strings.h>
 #include <unistd.h>
 
 static json_t *export_to(struct cli *cli, json_t *filter, int file)
@@ -31,13 +30,12 @@ static bool export_to_stream(struct cli *cli, json_t *filter, int stream, json_t
     return is_whole;
 }
 
-/* `export x.spv` may be meant to export that shader, and must not destroy it. */
+/* `export x.spv` may be meant to export that shader, and a game may keep its assets in
+ * game.pack. */
 static bool is_foreign_file(const char *path)
 {
-    const char *extension = strrchr(path, '.');
     struct stat status;
-    if ((extension && strcasecmp(extension, ".pack") == 0) || stat(path, &status) != 0 ||
-        !S_ISREG(status.st_mode) || !status.st_size)
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size)
         return false;
     char start[sizeof PACK_MAGIC];
     FILE *file = fopen(path, "rb");

@@ -43,7 +43,9 @@ START_TEST(nothing_is_overwritten_by_mistake)
     run(0, "cmp before x/a.spv && grep {} config.json");
 
     run(1, "echo old >kept && shadercache convert config.json --to msl -o kept");
-    run(0, "grep old kept");
+    run(1, "cp kept assets.pack && shadercache export assets.pack");
+    assert_has(err, "is not a pack");
+    run(0, "grep old kept && grep old assets.pack");
 }
 END_TEST
 
