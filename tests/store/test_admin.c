@@ -231,6 +231,19 @@ START_TEST(a_pin_keeps_the_first_step_from_source_too)
 }
 END_TEST
 
+START_TEST(taking_an_import_back_spares_what_was_pinned_or_replaced)
+{
+    for (uint32_t number = 0; number < 3; number++)
+        put_noise(number, 100);
+    query_store("INSERT INTO importing SELECT id FROM entries;"
+                "UPDATE entries SET pinned = 1 WHERE id = 1;"
+                "UPDATE entries SET payload = payload WHERE id = 2");
+    ck_assert_int_eq(statistic("entries"), 2);
+    ck_assert(has_noise(0, 100) && has_noise(1, 100));
+    ck_assert_int_eq(query_store("SELECT count(*) FROM importing"), 0);
+}
+END_TEST
+
 static const char *const structural_damage[] = {
     "UPDATE totals SET stored_bytes = 5", "UPDATE applications SET entries = 1000",
     "INSERT INTO contents (hash, size, data) VALUES (x'00', 1, x'00')",
@@ -266,6 +279,7 @@ Suite *test_suite(void)
     tcase_add_test(group, evicting_to_a_size_gives_the_space_back);
     tcase_add_test(group, verify_finds_damaged_contents_and_repair_removes_them);
     tcase_add_test(group, a_pin_keeps_the_first_step_from_source_too);
+    tcase_add_test(group, taking_an_import_back_spares_what_was_pinned_or_replaced);
     tcase_add_loop_test(group, repair_rebuilds_a_damaged_structure, 0,
                         ARRAY_SIZE(structural_damage));
     return suite;
