@@ -41,7 +41,13 @@ bool spirv_validate(const uint32_t *words, size_t count, struct error *error)
     spvValidatorOptionsSetWorkgroupScalarBlockLayout(options, true);
     spv_const_binary_t binary = {(const uint32_t *)copy.data, count};
     spv_diagnostic diagnostic = NULL;
-    const spv_result_t result = spvValidateWithOptions(context, options, &binary, &diagnostic);
+    /* Naming every id is half of the validator's work, and only a complaint needs it. */
+    spvValidatorOptionsSetFriendlyNames(options, false);
+    spv_result_t result = spvValidateWithOptions(context, options, &binary, NULL);
+    if (result != SPV_SUCCESS) {
+        spvValidatorOptionsSetFriendlyNames(options, true);
+        result = spvValidateWithOptions(context, options, &binary, &diagnostic);
+    }
     spvValidatorOptionsDestroy(options);
     buffer_free(&copy);
     return finish(context, result, diagnostic, "invalid SPIR-V", error);
