@@ -3,6 +3,7 @@
 #include "converters/spirv/evaluate.h"
 #include "tests/driver/driver.h"
 #include "tests/passes/support.h"
+#include "tests/support/corpus.h"
 #include "tests/support/tools.h"
 
 #include <math.h>
@@ -372,7 +373,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(group, edge_cases_keep_their_bits_or_have_no_result, 0,
                         ARRAY_SIZE(scalar_cases));
     tcase_add_test(group, only_integer_laws_see_through_a_run_time_value);
-    tcase_add_loop_test(group, folding_agrees_with_lavapipe, 0,
-                        getenv("SHADERCACHE_TEST_LONG") ? 40 : 6);
+    tcase_add_loop_test(group, folding_agrees_with_lavapipe, 0, tests_are_long() ? 40 : 6);
     return suite;
 }

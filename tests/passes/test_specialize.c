@@ -1,6 +1,7 @@
 #include "converters/spirv/grammar.h"
 #include "tests/driver/generate.h"
 #include "tests/passes/support.h"
+#include "tests/support/corpus.h"
 #include "tests/support/tools.h"
 
 #include <stdlib.h>
@@ -364,7 +365,7 @@ Suite *test_suite(void)
     tcase_add_test(group, debug_info_and_unknown_instructions_survive);
     tcase_add_loop_test(group, constructs_that_must_stay_lose_only_their_dead_side, 0, 2);
     tcase_add_loop_test(suite_add_group(suite, "generated"), generated_programs_compute_the_same, 0,
-                        getenv("SHADERCACHE_TEST_LONG") ? 200 : 8);
+                        tests_are_long() ? 200 : 8);
     tcase_add_test(suite_add_group(suite, "corpus"), corpus_compute_shaders_compute_the_same);
     return suite;
 }

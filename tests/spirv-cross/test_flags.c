@@ -1,5 +1,6 @@
 /* Every flag that goes through the cache, against the real program. */
 #include "tests/spirv-cross/compare.h"
+#include "tests/support/corpus.h"
 
 #include <stdlib.h>
 
@@ -26,11 +27,6 @@ static const char *const modelled[] = {
 };
 
 static const char *const languages[] = {"", "-V", "--es --version 310", MSL23, HLSL, "--hlsl"};
-
-static bool is_long(void)
-{
-    return getenv("SHADERCACHE_TEST_LONG") != NULL;
-}
 
 START_TEST(every_flag_has_a_sample)
 {
@@ -99,7 +95,7 @@ static void assert_mostly_cached(size_t runs)
 START_TEST(mixed_flags_agree_on_our_shaders)
 {
     uint64_t seed = 1;
-    const size_t runs = is_long() ? 5000 : 150;
+    const size_t runs = tests_are_long() ? 5000 : 150;
     for (size_t i = 0; i < runs; i++) {
         const char *shader = samples[random_below(&seed, ARRAY_SIZE(samples))].shader;
         compile_shader(shader);
@@ -125,7 +121,7 @@ START_TEST(mixed_flags_agree_on_the_corpus)
     char *rest = (char *)paths.data;
     for (size_t i = 0; *rest; i++) {
         const char *path = strsep(&rest, "\n");
-        if (is_long() || i % 40 == 0) {
+        if (tests_are_long() || i % 40 == 0) {
             compare_mixture(path, &seed);
             runs++;
         }
@@ -140,7 +136,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("spirv-cross flags");
     tcase_add_test(suite_add_group(suite, "table"), every_flag_has_a_sample);
     TCase *group = suite_add_cache_group(suite, "flags");
-    if (is_long())
+    if (tests_are_long())
         tcase_set_timeout(group, 3600);
     tcase_add_test(group, each_flag_has_its_effect_and_then_hits);
     tcase_add_test(group, mixed_flags_agree_on_our_shaders);
