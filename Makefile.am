@@ -9,9 +9,8 @@ AM_CPPFLAGS = -I$(top_srcdir) -I$(top_builddir) -iquote $(top_srcdir)/common -in
 	-DBINDIR='"$(bindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	$(SQLITE_CFLAGS) $(UV_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(INIH_CFLAGS) $(HIREDIS_CFLAGS) \
 	$(SPIRV_TOOLS_CFLAGS) $(SPIRV_CROSS_CFLAGS) $(GLSLANG_CFLAGS) $(VKD3D_CFLAGS)
-AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNINGS) -Wstrict-prototypes \
-	-Wmissing-prototypes
-AM_CXXFLAGS = -std=c++17 -fvisibility=hidden $(WARNINGS)
+AM_CFLAGS = -std=c23 -pthread -fvisibility=hidden $(WARNINGS) -Wmissing-prototypes
+AM_CXXFLAGS = -std=c++23 -fvisibility=hidden $(WARNINGS)
 
 bin_PROGRAMS =
 pkglibexec_PROGRAMS =
@@ -80,5 +79,5 @@ generated: $(BUILT_SOURCES)
 list-tests:
 	@printf '%s\n' $(TESTS)
 list-flags:
-	@echo -std=c11 -I$(abs_top_builddir) -I$(abs_top_srcdir) -I$(abs_top_srcdir)/client-lib \
+	@echo -std=c23 -I$(abs_top_builddir) -I$(abs_top_srcdir) -I$(abs_top_srcdir)/client-lib \
 		-DPLATFORM_CONFINEMENT $(AM_CPPFLAGS)

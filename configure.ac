@@ -13,6 +13,7 @@ AC_PROG_CC
 AC_PROG_CXX
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
+SHC_REQUIRE_COMPILER([C], [CC])
 AM_PROG_AR
 LT_INIT([disable-static])
 AM_CONDITIONAL([GNU_LD], [test "$with_gnu_ld" = yes])
@@ -43,6 +44,7 @@ AC_ARG_ENABLE([client-only],
   AS_HELP_STRING([--enable-client-only], [build only the library, which needs no converter]))
 AM_CONDITIONAL([FULL], [test "$enable_client_only" != yes])
 AM_COND_IF([FULL], [
+  SHC_REQUIRE_COMPILER([C++], [CXX])
   AM_PATH_PYTHON([3])
   PKG_CHECK_MODULES([SQLITE], [sqlite3])
   PKG_CHECK_MODULES([UV], [libuv])

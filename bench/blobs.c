@@ -16,7 +16,8 @@ static double time_put(shc_client *client, const struct peer *peer, const struct
     if (peer)
         peer->put(hash_bytes(&key, sizeof key), shader->expected);
     else
-        REQUIRE(!shc_blob_put(client, &name, shader->expected.data, shader->expected.size, NULL));
+        REQUIRE(
+            !shc_blob_put(client, &name, shader->expected.data, shader->expected.size, nullptr));
     return now_us() - start;
 }
 
@@ -24,7 +25,7 @@ static double time_get(shc_client *client, const struct peer *peer, const struct
                        size_t key, bool compares)
 {
     const shc_blob_name name = {"bench", &key, sizeof key};
-    shc_result result = {0};
+    shc_result result = {};
     const double start = now_us();
     REQUIRE(peer || shc_blob_get(client, &name, &result) == SHC_OK);
     const struct span found =
@@ -43,8 +44,8 @@ struct medians {
 static struct medians measure(shc_client *client, const struct peer *peer,
                               const struct workload *workload)
 {
-    struct samples puts = {0};
-    struct samples gets = {0};
+    struct samples puts = {};
+    struct samples gets = {};
     size_t *order = calloc(workload->count, sizeof *order);
     REQUIRE(order);
     for (size_t i = 0; i < workload->count; i++)
@@ -69,13 +70,13 @@ void bench_blobs(const struct workload *workload)
     report_heading("Blobs: %s", workload->name);
     rig_new_cache();
     shc_client *client = rig_client("game");
-    REQUIRE(!shc_blob_put(client, &(shc_blob_name){"start", "", 0}, "", 0, NULL));
-    const struct medians ours = measure(client, NULL, workload);
+    REQUIRE(!shc_blob_put(client, &(shc_blob_name){"start", "", 0}, "", 0, nullptr));
+    const struct medians ours = measure(client, nullptr, workload);
     shc_client_destroy(&client);
     rig_stop_daemon();
     for (size_t i = 0; i < ARRAY_SIZE(peers); i++) {
         peers[i]->open();
-        const struct medians theirs = measure(NULL, peers[i], workload);
+        const struct medians theirs = measure(nullptr, peers[i], workload);
         peers[i]->close();
         report((struct comparison){"Get", ours.get, peers[i]->name, theirs.get, 0, UNIT_US});
         report((struct comparison){"Put", ours.put, peers[i]->name, theirs.put, 0, UNIT_US});

@@ -12,8 +12,8 @@ struct contest {
 
 static void race(struct contest *contest, const char *path, const char *last_flag)
 {
-    samples_add(&contest->ours, time_program(RUN(DROP_IN, path, last_flag), NULL));
-    samples_add(&contest->real, time_program(RUN("spirv-cross", path, last_flag), NULL));
+    samples_add(&contest->ours, time_program(RUN(DROP_IN, path, last_flag), nullptr));
+    samples_add(&contest->real, time_program(RUN("spirv-cross", path, last_flag), nullptr));
 }
 
 static void check_text(const char *path)
@@ -36,13 +36,13 @@ void bench_drop_in(const struct workload *workload)
     report_heading("shadercache-spirv-cross: %s", workload->name);
     rig_new_cache();
     REQUIRE(rig_statistic("entries") == 0); /* and the daemon is running */
-    struct contest miss = {0}, hit = {0}, bypass = {0};
+    struct contest miss = {}, hit = {}, bypass = {};
     const size_t runs = MIN(workload->count, MOST_RUNS);
     for (size_t run = 0; run < runs; run++) {
         const char *path = workload->shaders[run * workload->count / runs].path;
-        race(&miss, path, NULL);
+        race(&miss, path, nullptr);
         check_text(path);
-        race(&hit, path, NULL);
+        race(&hit, path, nullptr);
         race(&bypass, path, "--reflect");
     }
     /* A few modules may be equal, which leaves the median a miss. */

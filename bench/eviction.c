@@ -20,7 +20,7 @@ static pid_t start_stream(const char *folder, double *peak_bytes)
     if (watcher)
         return watcher;
     const pid_t stream = start_program(
-        ARGUMENTS("sh", "-c", "\"$0\" convert \"$1\" --to msl --json 2>&1", CLI, folder), NULL);
+        ARGUMENTS("sh", "-c", "\"$0\" convert \"$1\" --to msl --json 2>&1", CLI, folder), nullptr);
     for (*peak_bytes = 0; !process_has_ended(stream); sleep_us(1000)) {
         const double bytes = (double)space_of_folder("cache");
         *peak_bytes = MAX(*peak_bytes, bytes);
@@ -39,8 +39,8 @@ static struct run run_stream(const struct workload *workload, const char *cap)
     const bool is_corpus = corpus && strcmp(workload->name, "engine") == 0;
     struct workload in_use = *workload;
     in_use.count = MIN(workload->count, SHADERS_IN_USE);
-    double *peak_bytes =
-        mmap(NULL, sizeof *peak_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    double *peak_bytes = mmap(nullptr, sizeof *peak_bytes, PROT_READ | PROT_WRITE,
+                              MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     REQUIRE(peak_bytes != MAP_FAILED);
     rig_new_cache();
     setenv("SHADERCACHE_MAX_SIZE", cap, 1);

@@ -57,13 +57,13 @@ static double time_hit(const struct contender *contender, const struct shader *s
                        bool compares)
 {
     shc_request request = shader->request;
-    request.module = contender->uses_handle ? shader->module : NULL;
+    request.module = contender->uses_handle ? shader->module : nullptr;
     request.binding_count = contender->has_many_bindings ? MOST_BINDINGS : USUAL_BINDINGS;
     /* The further bindings may be ones that the shader uses, which makes another text. */
     if (contender->has_many_bindings && compares) {
         char *expected = direct_msl(&request);
         REQUIRE(expected);
-        convert_checked(contender->client, &(struct shader){shader->path, request, NULL,
+        convert_checked(contender->client, &(struct shader){shader->path, request, nullptr,
                                                             span_of(expected, strlen(expected))});
         free(expected);
         return 0;
@@ -114,7 +114,7 @@ static void race(struct contender *contenders, size_t count, const struct worklo
 
 static double direct_median(const struct workload *workload)
 {
-    struct samples times = {0};
+    struct samples times = {};
     for (size_t i = 0; i < workload->count; i++) {
         const double start = now_us();
         free(direct_msl(&workload->shaders[i].request));
@@ -194,7 +194,7 @@ static void *hit_repeatedly(void *argument)
                 result.size == shader->expected.size);
         shc_result_release(&result);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The time for each hit, with this thread alone or with a second thread or process. */
@@ -204,12 +204,12 @@ static double time_together(struct hitter *hitter, bool with_thread, bool with_p
     const pid_t child = with_process ? fork() : -1;
     const double start = now_us();
     if (with_thread)
-        REQUIRE(pthread_create(&thread, NULL, hit_repeatedly, hitter) == 0);
+        REQUIRE(pthread_create(&thread, nullptr, hit_repeatedly, hitter) == 0);
     hit_repeatedly(hitter);
     if (child == 0)
         _exit(0);
     if (with_thread)
-        pthread_join(thread, NULL);
+        pthread_join(thread, nullptr);
     if (with_process)
         finish_process(child);
     return (now_us() - start) / (double)(hitter->hits * (with_thread || with_process ? 2 : 1));
@@ -218,7 +218,7 @@ static double time_together(struct hitter *hitter, bool with_thread, bool with_p
 static void measure_scaling(shc_client *client, const struct workload *workload)
 {
     struct hitter hitter = {client, workload, 2000000};
-    struct samples times[3] = {0};
+    struct samples times[3] = {};
     for (size_t round = 0; round < SCALING_ROUNDS * ARRAY_SIZE(times); round++)
         samples_add(&times[round % 3], time_together(&hitter, round % 3 == 1, round % 3 == 2));
     report((struct comparison){"Two threads, time per hit", samples_median(&times[1]), "one thread",
@@ -245,7 +245,7 @@ static void measure_variants(shc_client *client, const struct workload *workload
         shc_result_release(&result);
     }
     const struct contender contender = {.client = client};
-    struct samples times[2] = {0};
+    struct samples times[2] = {};
     for (size_t i = 0; i < 2 * SAMPLES_WANTED; i++)
         samples_add(&times[i % 2], time_hit(&contender, &pair.shaders[i % 2], i < 2));
     report((struct comparison){"A module with 1,000 stored variants", samples_median(&times[0]),

@@ -8,11 +8,9 @@
 
 double hit_p99(shc_client *client, const struct workload *workload, shc_served tier, pid_t process)
 {
-    enum {
-        BURST = 64,
-        PAUSE_US = 1000
-    };
-    struct samples samples = {0};
+    constexpr int BURST = 64;
+    constexpr int PAUSE_US = 1000;
+    struct samples samples = {};
     const double until = now_us() + QUIET_US;
     size_t next = 0;
     do {

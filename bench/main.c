@@ -73,12 +73,12 @@ static void run_on_other_inputs(const char *corpus)
 
 int main(int argc, char **argv)
 {
-    const char *folder = NULL;
+    const char *folder = nullptr;
     for (int i = 1; i < argc; i++)
-        if (!choose_suite(argv[i]) && !(folder = realpath(argv[i], NULL)))
+        if (!choose_suite(argv[i]) && !(folder = realpath(argv[i], nullptr)))
             err(2, "%s is no suite and no folder", argv[i]);
     const char *corpus = environment_value("SHADERCACHE_CORPUS");
-    corpus = corpus ? realpath(corpus, NULL) : NULL;
+    corpus = corpus ? realpath(corpus, nullptr) : nullptr;
     setenv("VKD3D_SHADER_DEBUG", "none", 1);
     rig_open();
     if (folder) {

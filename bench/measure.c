@@ -116,12 +116,10 @@ void report_gaps(void)
 
 void draw_chart(const char *path, const char *title, const struct bar *bars, size_t count)
 {
-    enum {
-        LEFT = 250,
-        DECADE = 90,
-        ROW = 26,
-        TOP = 44
-    };
+    constexpr int LEFT = 250;
+    constexpr int DECADE = 90;
+    constexpr int ROW = 26;
+    constexpr int TOP = 44;
     FILE *file = fopen(path, "w");
     REQUIRE(file);
     const size_t bottom = TOP + ROW * count;

@@ -103,15 +103,15 @@ static const char *const quick_names[] = {"The first hit, daemon start included"
 static void take_round(const struct shader *shader, struct samples *times)
 {
     samples_add(times++, time_first_hit(shader, "game"));
-    samples_add(times++, time_program(LISTING("used"), NULL));
-    samples_add(times++, time_program(ARGUMENTS(CLI, "stats"), NULL));
+    samples_add(times++, time_program(LISTING("used"), nullptr));
+    samples_add(times++, time_program(ARGUMENTS(CLI, "stats"), nullptr));
     samples_add(times, time_first_hit(shader, OWNER));
 }
 
 /* Starts and ends with the largest store. */
 static void measure_quick_answers(const struct shader *shader)
 {
-    struct samples large[ARRAY_SIZE(quick_names)] = {0}, small[ARRAY_SIZE(quick_names)] = {0};
+    struct samples large[ARRAY_SIZE(quick_names)] = {}, small[ARRAY_SIZE(quick_names)] = {};
     for (int round = 0; round < ROUNDS; round++) {
         take_round(shader, large);
         switch_store(MILLION, FEW);
@@ -133,7 +133,7 @@ static double daemon_cpu_for(const char *const *arguments, struct long_work *wor
 {
     const pid_t daemon = (pid_t)rig_statistic("pid");
     const double before = process_cpu_us(daemon);
-    const pid_t command = start_program(arguments, NULL);
+    const pid_t command = start_program(arguments, nullptr);
     do {
         const double private_bytes = process_memory(daemon, "RssAnon");
         work->private_bytes = MAX(work->private_bytes, private_bytes);
@@ -145,7 +145,7 @@ static double daemon_cpu_for(const char *const *arguments, struct long_work *wor
 
 static struct long_work measure_long_work(const struct shader *shader, uint32_t count)
 {
-    struct long_work work = {0};
+    struct long_work work = {};
     REQUIRE(rig_statistic("entries") == count);
     const char *const *sorting = LISTING("size");
     work.sort_us = daemon_cpu_for(sorting, &work) / count;
@@ -183,7 +183,7 @@ void bench_million(const struct workload *workload)
     switch_store(MILLION, MANY);
     const struct long_work many = measure_long_work(shader, entry_counts[MANY]);
     rig_new_cache();
-    time_program(ARGUMENTS("sh", "-c", "rm -r store-?"), NULL);
+    time_program(ARGUMENTS("sh", "-c", "rm -r store-?"), nullptr);
     unsetenv("SHADERCACHE_COMPACT_SECONDS");
 
     report((struct comparison){"The daemon's private memory at its largest", all.private_bytes,

@@ -30,8 +30,8 @@ static void measure_single(const struct workload *workload)
 {
     rig_new_cache();
     shc_client *client = rig_client("game");
-    struct samples ours = {0};
-    struct samples direct = {0};
+    struct samples ours = {};
+    struct samples direct = {};
     for (size_t first = 0; first < workload->count; first += TURN) {
         const size_t end = MIN(first + TURN, workload->count);
         for (size_t i = first; i < end; i++)
@@ -65,8 +65,8 @@ static double time_cold_batch(const struct workload *workload)
 
 static double measure_batch(const struct workload *workload)
 {
-    struct samples ours = {0};
-    struct samples direct = {0};
+    struct samples ours = {};
+    struct samples direct = {};
     for (size_t round = 0; round < BATCH_ROUNDS; round++) {
         samples_add(&direct, time_all_direct(workload));
         samples_add(&ours, time_cold_batch(workload));

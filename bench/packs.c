@@ -16,7 +16,7 @@ static double file_bytes(const char *path)
 {
     time_program(ARGUMENTS("du", "-sb", path), "size");
     struct buffer size = load_file("size");
-    const double bytes = strtod((const char *)size.data, NULL);
+    const double bytes = strtod((const char *)size.data, nullptr);
     buffer_free(&size);
     return bytes;
 }
@@ -37,7 +37,7 @@ static double save_plain(const char *path, struct span content)
 /* Inputs and results are apart, which suits the archiver best. */
 static double save_plain_files(const struct workload *workload)
 {
-    time_program(ARGUMENTS("rm", "-rf", "plain", "unpacked"), NULL);
+    time_program(ARGUMENTS("rm", "-rf", "plain", "unpacked"), nullptr);
     REQUIRE(mkdir("plain", S_IRWXU) == 0 && mkdir("unpacked", S_IRWXU) == 0);
     double total = 0;
     for (size_t i = 0; i < workload->count; i++) {
@@ -78,7 +78,7 @@ static struct cost cost_of(const char *const *arguments)
     const pid_t daemon = (pid_t)rig_statistic("pid");
     const double daemon_before = process_cpu_us(daemon);
     const double start = now_us();
-    const double own = finish_process(start_program(arguments, NULL));
+    const double own = finish_process(start_program(arguments, nullptr));
     const double elapsed = now_us() - start;
     return (struct cost){elapsed, own + process_cpu_us(daemon) - daemon_before};
 }
@@ -130,7 +130,7 @@ static void measure_hits(const struct workload *workload, const char *what, shc_
     shc_client *client = rig_client("game");
     convert_batch(client, workload);
     const double before = hit_p99(client, workload, tier, 0);
-    const pid_t compacting = start_program(ARGUMENTS(CLI, "compact"), NULL);
+    const pid_t compacting = start_program(ARGUMENTS(CLI, "compact"), nullptr);
     const double during = hit_p99(client, workload, tier, compacting);
     finish_process(compacting);
     /* A workload that fits the least shared memory has no hits on disk. */

@@ -77,7 +77,7 @@ static double take_median(struct samples *samples)
 
 static void measure_against_conversion(const struct workload *workload)
 {
-    struct samples direct = {0}, structure = {0}, idle = {0}, all = {0};
+    struct samples direct = {}, structure = {}, idle = {}, all = {};
     for (size_t i = 0; i < workload->count; i++) {
         const shc_request *request = &workload->shaders[i].request;
         const struct span module = span_of(request->code, request->size);
@@ -122,9 +122,9 @@ static void measure_against_optimizer(const struct workload *workload)
 static void measure_geometry(const struct workload *workload)
 {
     glob_t found;
-    if (glob(text("%s/*/*.geom.spv", workload->folder), 0, NULL, &found) != 0)
+    if (glob(text("%s/*/*.geom.spv", workload->folder), 0, nullptr, &found) != 0)
         return;
-    struct samples direct = {0}, idle = {0};
+    struct samples direct = {}, idle = {};
     for (size_t i = 0; i < found.gl_pathc; i++) {
         struct buffer module = load_file(found.gl_pathv[i]);
         bool changed;
@@ -173,7 +173,7 @@ static const char step[] =
  * graph and the solver, where time would first grow faster than size. */
 static struct buffer make_module(size_t steps, bool in_one_loop)
 {
-    struct buffer text = {0}, module = {0};
+    struct buffer text = {}, module = {};
     buffer_printf(&text, "%s", prologue);
     for (size_t i = 0; i < steps; i++)
         buffer_printf(&text, "%%v%zu = OpVariable %%temp Function\n", i);
@@ -215,7 +215,7 @@ static void measure_growth(size_t size, bool in_one_loop)
     const size_t steps = size * 100 / sample.size + 1;
     struct buffer small = make_module(steps, in_one_loop);
     struct buffer large = make_module(10 * steps + steps / 4, in_one_loop);
-    struct samples small_times = {0}, large_times = {0};
+    struct samples small_times = {}, large_times = {};
     for (size_t i = 0; i < GROWTH_ROUNDS; i++) {
         samples_add(&small_times, time_on_fresh_pages(&small));
         samples_add(&large_times, time_on_fresh_pages(&large));

@@ -44,15 +44,15 @@ static void lmdb_open(void)
 {
     REQUIRE(!mdb_env_create(&lmdb) && !mdb_env_set_mapsize(lmdb, 2048 * MIB) &&
             !mdb_env_open(lmdb, "lmdb", MDB_NOSUBDIR | MDB_NOSYNC | MDB_NOTLS, 0600) &&
-            !mdb_txn_begin(lmdb, NULL, MDB_RDONLY, &lmdb_reader) &&
-            !mdb_dbi_open(lmdb_reader, NULL, 0, &lmdb_table));
+            !mdb_txn_begin(lmdb, nullptr, MDB_RDONLY, &lmdb_reader) &&
+            !mdb_dbi_open(lmdb_reader, nullptr, 0, &lmdb_table));
 }
 
 static void lmdb_put(shc_hash key, struct span value)
 {
     MDB_txn *writer;
     mdb_txn_reset(lmdb_reader);
-    REQUIRE(!mdb_txn_begin(lmdb, NULL, 0, &writer) &&
+    REQUIRE(!mdb_txn_begin(lmdb, nullptr, 0, &writer) &&
             !mdb_put(writer, lmdb_table, &(MDB_val){sizeof key, &key},
                      &(MDB_val){value.size, (void *)value.data}, 0) &&
             !mdb_txn_commit(writer));
@@ -109,17 +109,17 @@ static void sqlite_open(void)
     REQUIRE(!is_new || !sqlite3_exec(database,
                                      "PRAGMA journal_mode = WAL;"
                                      "CREATE TABLE cache (key BLOB UNIQUE, value BLOB)",
-                                     NULL, NULL, NULL));
+                                     nullptr, nullptr, nullptr));
     REQUIRE(!sqlite3_prepare_v2(database, "SELECT value FROM cache WHERE key = ?", -1, &selection,
-                                NULL));
+                                nullptr));
 }
 
 static void sqlite_put(shc_hash key, struct span value)
 {
     sqlite3_stmt *insertion;
     REQUIRE(
-        !sqlite3_exec(database, "PRAGMA synchronous = OFF", NULL, NULL, NULL) &&
-        !sqlite3_prepare_v2(database, "REPLACE INTO cache VALUES (?, ?)", -1, &insertion, NULL));
+        !sqlite3_exec(database, "PRAGMA synchronous = OFF", nullptr, nullptr, nullptr) &&
+        !sqlite3_prepare_v2(database, "REPLACE INTO cache VALUES (?, ?)", -1, &insertion, nullptr));
     sqlite3_bind_blob(insertion, 1, &key, sizeof key, SQLITE_STATIC);
     sqlite3_bind_blob(insertion, 2, packed, (int)compress(value), SQLITE_STATIC);
     REQUIRE(sqlite3_step(insertion) == SQLITE_DONE);
@@ -186,7 +186,8 @@ static redisReply *redis_reply;
 void redis_start(void)
 {
     redis_server = start_program(
-        ARGUMENTS("redis-server", "--port", "0", "--unixsocket", REDIS_SOCKET, "--save", ""), NULL);
+        ARGUMENTS("redis-server", "--port", "0", "--unixsocket", REDIS_SOCKET, "--save", ""),
+        nullptr);
     for (int waited_ms = 0; access(REDIS_SOCKET, F_OK) != 0; waited_ms++) {
         REQUIRE(waited_ms < 10000);
         sleep_us(1000);

@@ -16,16 +16,16 @@
 
 static void measure_single(const struct workload *workload)
 {
-    struct samples ours = {0};
-    struct samples peer = {0};
+    struct samples ours = {};
+    struct samples peer = {};
     const size_t runs = MIN(workload->count, SINGLE_RUNS);
     for (size_t run = 0; run < runs; run++) {
         const char *path = workload->shaders[run * workload->count / runs].path;
         time_program(CONVERT(path), "ours");
         time_program(SPIRV_CROSS(path), "theirs");
         require_same_files("ours", "theirs");
-        samples_add(&ours, time_program(CONVERT(path), NULL));
-        samples_add(&peer, time_program(SPIRV_CROSS(path), NULL));
+        samples_add(&ours, time_program(CONVERT(path), nullptr));
+        samples_add(&peer, time_program(SPIRV_CROSS(path), nullptr));
     }
     report((struct comparison){"One process that hits", samples_median(&ours), "spirv-cross",
                                samples_median(&peer), workload_target(workload, 0.25), UNIT_US});
@@ -56,7 +56,7 @@ static const char *new_output(void)
 
 static double time_batch(const char *folder, const char *validation, const char *output)
 {
-    return time_program(CONVERT(folder, "--validate", validation, "-o", output), NULL);
+    return time_program(CONVERT(folder, "--validate", validation, "-o", output), nullptr);
 }
 
 static const char *existing_output(void)
@@ -76,8 +76,8 @@ static double measure_cached_batches(const struct workload *workload, const char
                                      const char *(*next_output)(void), double target)
 {
     const double peer = time_spirv_cross_on_all_cores(workload, next_output());
-    struct samples restarted = {0};
-    struct samples running = {0};
+    struct samples restarted = {};
+    struct samples running = {};
     for (size_t round = 0; round < BATCH_ROUNDS; round++) {
         rig_stop_daemon();
         samples_add(&restarted, time_batch(workload->folder, "full", next_output()));
@@ -105,14 +105,14 @@ static void measure_batches(const struct workload *workload)
     const double running =
         measure_cached_batches(workload, "into a new folder", new_output, 1 / 40.0);
     const char *results = new_output();
-    time_program(CONVERT(workload->folder, "-o", results), NULL);
+    time_program(CONVERT(workload->folder, "-o", results), nullptr);
     report((struct comparison){"The same", running, "`cp -r` of the results",
-                               time_program(ARGUMENTS("cp", "-r", results, new_output()), NULL), 0,
-                               UNIT_US});
+                               time_program(ARGUMENTS("cp", "-r", results, new_output()), nullptr),
+                               0, UNIT_US});
     measure_cached_batches(workload, "over its earlier results", existing_output, 0);
     if (mkdtemp(memory_folder)) {
         measure_cached_batches(workload, "into a new folder on tmpfs", output_in_memory, 0);
-        time_program(ARGUMENTS("rm", "-r", memory_folder), NULL);
+        time_program(ARGUMENTS("rm", "-r", memory_folder), nullptr);
     }
 }
 

@@ -21,7 +21,7 @@ static double server_figure(const char *name)
     redisReply *reply = ask_server("INFO");
     const char *line = strstr(reply->str, text("\n%s:", name));
     REQUIRE(line);
-    const double figure = strtod(line + strlen(name) + 2, NULL);
+    const double figure = strtod(line + strlen(name) + 2, nullptr);
     freeReplyObject(reply);
     return figure;
 }
@@ -34,7 +34,7 @@ static double server_cpu_us(void)
 static shc_client *new_machine(bool has_remote)
 {
     rig_new_cache();
-    char *path = realpath(REDIS_SOCKET, NULL);
+    char *path = realpath(REDIS_SOCKET, nullptr);
     setenv("SHADERCACHE_REMOTE", has_remote ? text("redis+unix://%s", path) : "", 1);
     free(path);
     REQUIRE(rig_statistic("entries") == 0);
@@ -64,9 +64,9 @@ static void measure_batches(const struct workload *workload, shc_validation vali
 {
     for (size_t i = 0; i < workload->count; i++)
         workload->shaders[i].request.validation = validation;
-    struct times alone = {0};
-    struct times first = {0};
-    struct times second = {0};
+    struct times alone = {};
+    struct times first = {};
+    struct times second = {};
     for (size_t round = 0; round < ROUNDS; round++) {
         freeReplyObject(ask_server("FLUSHALL"));
         const int64_t jobs = time_batch(workload, false, &alone);
@@ -88,7 +88,7 @@ static void measure_batches(const struct workload *workload, shc_validation vali
 static double time_singles(const struct workload *workload, shc_served expected)
 {
     shc_client *client = new_machine(true);
-    struct samples times = {0};
+    struct samples times = {};
     for (size_t i = 0; i < workload->count; i++) {
         const double start = now_us();
         REQUIRE(convert_checked(client, &workload->shaders[i]) == expected);
@@ -117,7 +117,7 @@ static void measure_server(const struct workload *workload)
     single_cpu_us += server_cpu_us();
     traffic += server_figure("total_net_output_bytes");
     double batch_cpu_us = -server_cpu_us();
-    time_batch(workload, true, &(struct times){0});
+    time_batch(workload, true, &(struct times){});
     batch_cpu_us += server_cpu_us();
 
     report((struct comparison){"One remote hit", hit_us, "one miss", miss_us, 0, UNIT_US});

@@ -19,7 +19,7 @@ static void rig_close(void)
 {
     if (getpid() == owner) {
         rig_stop_daemon();
-        time_program(ARGUMENTS("rm", "-r", scratch), NULL);
+        time_program(ARGUMENTS("rm", "-r", scratch), nullptr);
     }
 }
 
@@ -58,7 +58,7 @@ void rig_stop_daemon(void)
 void rig_new_cache(void)
 {
     rig_stop_daemon();
-    time_program(ARGUMENTS("rm", "-rf", "cache"), NULL);
+    time_program(ARGUMENTS("rm", "-rf", "cache"), nullptr);
 }
 
 int64_t rig_statistic(const char *name)
@@ -69,7 +69,7 @@ int64_t rig_statistic(const char *name)
     struct error error;
     if (!client_admin(client, &request, &answer, &error))
         errx(1, "%s", error.message);
-    json_t *stats = json_loads(answer.json, 0, NULL);
+    json_t *stats = json_loads(answer.json, 0, nullptr);
     REQUIRE(json_is_integer(json_object_get(stats, name)));
     const int64_t value = json_integer_value(json_object_get(stats, name));
     json_decref(stats);
@@ -83,7 +83,7 @@ double process_memory(pid_t process, const char *field)
     struct buffer status = load_file(text("/proc/%d/status", process));
     const char *line = strstr((const char *)status.data, text("\n%s:", field));
     REQUIRE(line);
-    const double bytes = strtod(line + strlen(field) + 2, NULL) * KIB;
+    const double bytes = strtod(line + strlen(field) + 2, nullptr) * KIB;
     buffer_free(&status);
     return bytes;
 }
@@ -115,7 +115,7 @@ pid_t start_program(const char *const *arguments, const char *output)
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output ? output : "/dev/null",
                                      O_WRONLY | O_CREAT | O_TRUNC, 0600);
     pid_t process;
-    if (posix_spawnp(&process, arguments[0], &actions, NULL, (char *const *)arguments, environ))
+    if (posix_spawnp(&process, arguments[0], &actions, nullptr, (char *const *)arguments, environ))
         errx(1, "cannot run %s", arguments[0]);
     posix_spawn_file_actions_destroy(&actions);
     return process;
@@ -123,7 +123,7 @@ pid_t start_program(const char *const *arguments, const char *output)
 
 bool process_has_ended(pid_t process)
 {
-    siginfo_t state = {0};
+    siginfo_t state = {};
     REQUIRE(waitid(P_PID, (id_t)process, &state, WEXITED | WNOHANG | WNOWAIT) == 0);
     return state.si_pid != 0;
 }
@@ -146,7 +146,7 @@ double time_program(const char *const *arguments, const char *output)
 
 struct buffer load_file(const char *path)
 {
-    struct buffer content = {0};
+    struct buffer content = {};
     const int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         err(1, "%s", path);

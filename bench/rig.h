@@ -28,7 +28,7 @@ bool process_has_ended(pid_t process);
 /* Both require success. finish_process gives CPU time, and time_program elapsed time. */
 double finish_process(pid_t process);
 double time_program(const char *const *arguments, const char *output);
-#define ARGUMENTS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define ARGUMENTS(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
 struct buffer load_file(const char *path);
 void save_file(const char *path, struct span content);

@@ -23,7 +23,7 @@ static double time_call(PFN_vkd3d_shader_compile compile, struct buffer dxbc,
                                                    .source_type = VKD3D_SHADER_SOURCE_DXBC_TPF,
                                                    .target_type = VKD3D_SHADER_TARGET_SPIRV_BINARY};
     const double start = now_us();
-    REQUIRE(compile(&info, code, NULL) == VKD3D_OK);
+    REQUIRE(compile(&info, code, nullptr) == VKD3D_OK);
     return now_us() - start;
 }
 
@@ -32,7 +32,7 @@ static void race(const char *what, const struct buffer *shaders, size_t count, s
                  uint32_t pause_us)
 {
     const PFN_vkd3d_shader_compile functions[] = {shim_compile, vkd3d_shader_compile};
-    struct samples times[2] = {0};
+    struct samples times[2] = {};
     for (size_t i = 0; i < count * rounds; i++) {
         struct vkd3d_shader_code codes[2];
         for (size_t turn = i; turn < i + 2; turn++) {
@@ -75,7 +75,7 @@ static void measure_generated(size_t size)
 static void measure_corpus(const char *corpus)
 {
     glob_t found;
-    if (!corpus || glob(text("%s/dxbc/*/*.dxbc", corpus), 0, NULL, &found) != 0)
+    if (!corpus || glob(text("%s/dxbc/*/*.dxbc", corpus), 0, nullptr, &found) != 0)
         return;
     struct buffer *shaders = calloc(found.gl_pathc, sizeof *shaders);
     REQUIRE(shaders);
@@ -88,13 +88,12 @@ static void measure_corpus(const char *corpus)
     globfree(&found);
 }
 
-void bench_shim(const struct workload *workload)
+void bench_shim(const struct workload *)
 {
-    (void)workload;
     report_heading("The vkd3d shim");
     rig_new_cache();
     void *shim = dlopen(SHIM_PATH, RTLD_NOW);
-    void *function = shim ? dlsym(shim, "vkd3d_shader_compile") : NULL;
+    void *function = shim ? dlsym(shim, "vkd3d_shader_compile") : nullptr;
     REQUIRE(function);
     memcpy(&shim_compile, &function, sizeof function);
     measure_corpus(environment_value("SHADERCACHE_CORPUS"));

@@ -18,8 +18,8 @@ static struct buffer write_source(shc_language language, size_t number, size_t s
 {
     const bool is_hlsl = language == SHC_LANGUAGE_HLSL;
     const char *type = is_hlsl ? "float4" : "vec4";
-    struct buffer source = {0};
-    struct buffer calls = {0};
+    struct buffer source = {};
+    struct buffer calls = {};
     buffer_printf(&source, "%s",
                   is_hlsl ? "cbuffer U : register(b0) { float4 tints[16]; };\n"
                           : "#version 450\nlayout(binding = 0) uniform U { vec4 tints[16]; };\n"
@@ -53,7 +53,7 @@ static const struct kind {
 
 static struct buffer compile_directly(const shc_request *request)
 {
-    struct buffer module = {0};
+    struct buffer module = {};
     module.data = kinds[request->language].direct(request, &module.size);
     REQUIRE(module.data);
     return module;
@@ -120,7 +120,7 @@ static struct shader expecting(shc_request request)
     const char *expected = direct_msl(&second);
     REQUIRE(expected);
     buffer_free(&module);
-    return (struct shader){kinds[request.language].name, request, NULL,
+    return (struct shader){kinds[request.language].name, request, nullptr,
                            span_of(expected, strlen(expected))};
 }
 
@@ -144,7 +144,7 @@ static void measure_hits(shc_client *client, size_t size, size_t count)
     static const char *const names[] = {"SPIR-V", "GLSL", "GLSL in three includes", "DXBC"};
     const struct workload modules = workload_generate("modules", size, count);
     struct shader shaders[ARRAY_SIZE(names)][SHADERS];
-    struct samples times[ARRAY_SIZE(names)] = {0};
+    struct samples times[ARRAY_SIZE(names)] = {};
     for (size_t i = 0; i < count; i++) {
         const shc_request *base = &modules.shaders[i].request;
         shaders[0][i] = modules.shaders[i];
@@ -169,8 +169,8 @@ static void measure_hits(shc_client *client, size_t size, size_t count)
 static void measure_misses(shc_client *client, shc_language language, size_t size)
 {
     const struct kind *kind = &kinds[language];
-    struct samples ours = {0};
-    struct samples direct = {0};
+    struct samples ours = {};
+    struct samples direct = {};
     size_t input_size = 0;
     for (size_t i = 0; i < MISSES; i++) {
         const shc_request request =
@@ -199,15 +199,15 @@ static void measure_processes(void)
     save_file("shader.frag", buffer_span(&source));
     buffer_free(&source);
     const char *const *convert = ARGUMENTS(CLI, "convert", "shader.frag", "--to", "spirv");
-    struct samples cold = {0};
-    struct samples warm = {0};
-    struct samples direct = {0};
+    struct samples cold = {};
+    struct samples warm = {};
+    struct samples direct = {};
     for (size_t round = 0; round < 9; round++) {
         rig_new_cache();
-        samples_add(&cold, time_program(convert, NULL));
-        samples_add(&warm, time_program(convert, NULL));
+        samples_add(&cold, time_program(convert, nullptr));
+        samples_add(&warm, time_program(convert, nullptr));
         samples_add(&direct,
-                    time_program(ARGUMENTS("glslangValidator", "-V", "shader.frag"), NULL));
+                    time_program(ARGUMENTS("glslangValidator", "-V", "shader.frag"), nullptr));
     }
     report((struct comparison){"The command on GLSL, with no daemon yet", samples_median(&cold),
                                "glslangValidator", samples_median(&direct), 0, UNIT_US});
@@ -215,9 +215,8 @@ static void measure_processes(void)
                                "glslangValidator", samples_median(&direct), 0, UNIT_US});
 }
 
-void bench_sources(const struct workload *workload)
+void bench_sources(const struct workload *)
 {
-    (void)workload;
     report_heading("GLSL, HLSL, DXBC and assembly: generated shaders");
     rig_new_cache();
     shc_client *client = rig_client("game");

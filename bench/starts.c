@@ -40,8 +40,8 @@ static double time_launch(const struct shader *shaders, size_t count, const char
 
 static void measure_first_hit(const struct workload *workload)
 {
-    struct samples ours = {0};
-    struct samples sqlite = {0};
+    struct samples ours = {};
+    struct samples sqlite = {};
     for (size_t round = 0; round < FIRST_HIT_ROUNDS; round++) {
         const struct shader *shader = &workload->shaders[round * 5 % workload->count];
         samples_add(&ours, time_launch(shader, 1, "game"));
@@ -54,9 +54,9 @@ static void measure_first_hit(const struct workload *workload)
 
 static void measure_launches(const struct workload *workload)
 {
-    struct samples running = {0};
-    struct samples stopped = {0};
-    struct samples sqlite = {0};
+    struct samples running = {};
+    struct samples stopped = {};
+    struct samples sqlite = {};
     for (size_t round = 0; round < LAUNCH_ROUNDS; round++) {
         rig_stop_daemon();
         samples_add(&sqlite, time_sqlite(workload->shaders, workload->count));

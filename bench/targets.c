@@ -25,8 +25,8 @@ static const struct target {
      2,
      direct_glsl},
     {"HLSL", SHC_TARGET_HLSL, {{SHC_OPTION_SHADER_MODEL, 51}}, 1, direct_hlsl},
-    {"SPIR-V", SHC_TARGET_SPIRV, {{0}}, 0, direct_msl},
-    {"reflection", SHC_TARGET_REFLECTION, {{0}}, 0, direct_msl},
+    {"SPIR-V", SHC_TARGET_SPIRV, {}, 0, direct_msl},
+    {"reflection", SHC_TARGET_REFLECTION, {}, 0, direct_msl},
 };
 
 struct times {
@@ -59,7 +59,7 @@ static void time_shader(shc_client *client, const struct target *target, shc_req
     if (!converted)
         return;
     samples_add(&times->direct, now_us() - start);
-    const char *expected = target->direct == direct_msl ? NULL : converted;
+    const char *expected = target->direct == direct_msl ? nullptr : converted;
     samples_add(&times->misses, time_call(client, &request, SHC_SERVED_CONVERTED, expected));
     samples_add(&times->hits, time_call(client, &request, SHC_SERVED_MEMORY, expected));
     free(converted);
@@ -73,7 +73,7 @@ void bench_targets(const struct workload *workload)
     convert_checked(client, &workload->shaders[0]);
     const size_t count = MIN(workload->count, MOST_SHADERS);
     for (const struct target *target = targets; target < targets + ARRAY_SIZE(targets); target++) {
-        struct times times = {0};
+        struct times times = {};
         for (size_t i = 0; i < count; i++)
             time_shader(client, target, workload->shaders[i * workload->count / count].request,
                         &times);

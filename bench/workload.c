@@ -67,7 +67,7 @@ struct workload workload_load(const char *name, const char *folder)
         ARGUMENTS("sh", "-c", "find \"$0\" -name '*.spv' -print0 | LC_ALL=C sort -z", folder),
         "paths");
     const struct buffer paths = load_file("paths");
-    struct buffer shaders = {0};
+    struct buffer shaders = {};
     shc_client *client = rig_client("loader");
     for (size_t at = 0; at < paths.size; at += strlen((char *)paths.data + at) + 1) {
         struct shader shader;
@@ -84,13 +84,11 @@ struct workload workload_load(const char *name, const char *folder)
 struct workload workload_generate(const char *name, size_t module_size, size_t count)
 {
     /* About what one function below takes in SPIR-V. */
-    enum {
-        FUNCTION_BYTES = 850
-    };
+    constexpr size_t FUNCTION_BYTES = 850;
     const char *folder = text("generated-%zu", module_size);
     mkdir(folder, S_IRWXU);
     for (size_t number = 0; number < count; number++) {
-        struct buffer source = {0};
+        struct buffer source = {};
         buffer_printf(&source, "#version 450\nlayout(binding = 0) uniform U { vec4 tints[16]; };\n"
                                "layout(binding = 1) uniform sampler2D image;\n"
                                "layout(location = 0) in vec4 start;\n"
@@ -110,7 +108,7 @@ struct workload workload_generate(const char *name, size_t module_size, size_t c
         buffer_free(&source);
         time_program(ARGUMENTS("glslangValidator", "-V", "generated.frag", "-o",
                                text("%s/%zu.frag.spv", folder, number)),
-                     NULL);
+                     nullptr);
     }
     return workload_load(name, folder);
 }

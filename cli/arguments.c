@@ -54,7 +54,7 @@ static const struct flag *flag_with_code(const struct command *command, int code
 static const char *likely_name(const char *typed, const char *const *names)
 {
     const char *nearest = name_nearest(typed, names);
-    return nearest && nearest[0] == tolower((unsigned char)typed[0]) ? nearest : NULL;
+    return nearest && nearest[0] == tolower((unsigned char)typed[0]) ? nearest : nullptr;
 }
 
 static bool refuse_flag(struct cli *cli, const char *word)
@@ -67,7 +67,7 @@ static bool refuse_flag(struct cli *cli, const char *word)
         return usage_error(cli, "unknown flag -%c%s", optopt, advice);
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
-    const char *names[MAX_FLAGS + 1] = {0};
+    const char *names[MAX_FLAGS + 1] = {};
     for (size_t i = 0; i < MAX_FLAGS && (flag = command_flag(cli->command, i)); i++) {
         names[i] = flag->name;
         if (flag->choices && match_choice(flag->choices, name))
@@ -82,13 +82,13 @@ static bool refuse_flag(struct cli *cli, const char *word)
 /* Without a command yet, stops at the first word that is not a flag. */
 static bool read_flags(struct cli *cli, int count, char **words)
 {
-    struct option options[MAX_FLAGS + 1] = {{0}};
+    struct option options[MAX_FLAGS + 1] = {};
     char letters[2 * MAX_FLAGS + 3] = "+:";
     char *letter = letters + 2;
     const struct flag *flag;
     for (size_t i = 0; i < MAX_FLAGS && (flag = command_flag(cli->command, i)); i++) {
         options[i] = (struct option){flag->name, flag->value ? required_argument : no_argument,
-                                     NULL, flag->letter ? flag->letter : FIRST_CODE + (int)i};
+                                     nullptr, flag->letter ? flag->letter : FIRST_CODE + (int)i};
         if (flag->letter)
             *letter++ = flag->letter;
         if (flag->letter && flag->value)
@@ -96,11 +96,11 @@ static bool read_flags(struct cli *cli, int count, char **words)
     }
     optind = 0;
     const char *shorts = cli->command ? letters + 1 : letters;
-    for (int code; (code = getopt_long(count, words, shorts, options, NULL)) != -1;) {
+    for (int code; (code = getopt_long(count, words, shorts, options, nullptr)) != -1;) {
         flag = flag_with_code(cli->command, code);
         if (!flag)
             return refuse_flag(cli, words[optind - 1]);
-        if (!add_argument(cli, flag, flag->value ? optarg : NULL))
+        if (!add_argument(cli, flag, flag->value ? optarg : nullptr))
             return false;
     }
     cli->operands = words + optind;
@@ -116,7 +116,7 @@ static const char *likely_command(const char *typed)
     for (size_t i = 0; i < ARRAY_SIZE(synonyms); i++)
         if (strcmp(typed, synonyms[i][0]) == 0)
             return synonyms[i][1];
-    const char *names[MAX_COMMANDS + 1] = {0};
+    const char *names[MAX_COMMANDS + 1] = {};
     for (size_t i = 0; i < MAX_COMMANDS && commands[i]; i++)
         names[i] = commands[i]->name;
     return strpbrk(typed, "./") ? "convert FILE" : likely_name(typed, names);
@@ -157,13 +157,13 @@ bool arguments_parse(struct cli *cli, int count, char **words)
     if (!read_flags(cli, count, words))
         return false;
     if (cli->operand_count && strcmp(cli->operands[0], "help") == 0) {
-        cli->arguments[cli->argument_count++] = (struct argument){flag_with_code(NULL, 'h'), ""};
+        cli->arguments[cli->argument_count++] = (struct argument){flag_with_code(nullptr, 'h'), ""};
         cli->operands++;
         cli->operand_count--;
     }
     if (cli->operand_count &&
         (!choose_command(cli) || !read_flags(cli, (int)cli->operand_count, cli->operands)))
         return false;
-    cli->json = flag_value(cli, "json") != NULL;
+    cli->json = flag_value(cli, "json") != nullptr;
     return flag_value(cli, "help") || flag_value(cli, "version") || check_operands(cli);
 }

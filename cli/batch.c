@@ -53,7 +53,7 @@ static struct slot *slot_of(const struct window *window, size_t file)
 static void print_json_failure(const char *path, const char *message, const char *partial)
 {
     json_t *line = json_pack("{so so so*}", "file", json_text(path), "error", json_text(message),
-                             "partial_code", partial && *partial ? json_text(partial) : NULL);
+                             "partial_code", partial && *partial ? json_text(partial) : nullptr);
     print_json(line, false);
     json_decref(line);
 }
@@ -64,7 +64,7 @@ void report_failure(const struct cli *cli, const char *path, const char *message
     const char *subject = strcmp(path, "-") == 0 ? "standard input" : path;
     char *located = source_name_in(message, subject);
     const bool names_file = starts_with(message, SHC_SOURCE_NAME ":");
-    print_error(names_file ? NULL : subject, located);
+    print_error(names_file ? nullptr : subject, located);
     if (cli->json)
         print_json_failure(path, located, partial);
     free(located);
@@ -96,7 +96,7 @@ static void note_answer(struct window *window, struct slot *slot)
         buffer_free(input);
     else
         window->spare = *input;
-    *input = (struct buffer){0};
+    *input = (struct buffer){};
 }
 
 static void start_next(struct window *window)
@@ -107,7 +107,7 @@ static void start_next(struct window *window)
     const shc_request *request = &slot->source.request;
     slot->source.bytes = window->spare;
     slot->source.bytes.size = 0;
-    window->spare = (struct buffer){0};
+    window->spare = (struct buffer){};
     struct error error;
     if (!load(batch, &batch->inputs->files[index], slot, &error))
         fail(slot, &error);
@@ -137,7 +137,7 @@ static void clear_slot(struct slot *slot)
     buffer_free(&slot->outputs);
     source_free(&slot->source);
     free(slot->problem);
-    *slot = (struct slot){0};
+    *slot = (struct slot){};
 }
 
 /* Returns false, with the command's error set, if there is no point in going on. */
@@ -153,7 +153,7 @@ static bool print_next(struct window *window)
                                             : shc_status_name(slot->status);
     if (status_is_no_daemon(slot->status)) {
         for (size_t i = window->printed; cli->json && i < batch->inputs->count; i++)
-            print_json_failure(batch->inputs->files[i].path, message, NULL);
+            print_json_failure(batch->inputs->files[i].path, message, nullptr);
         return error_set(&cli->error, slot->status, "%s", message);
     }
     if ((!file->output || cli->json) && output_is_terminal())
@@ -161,9 +161,9 @@ static bool print_next(struct window *window)
     struct error error;
     shc_served served = SHC_SERVED_NONE;
     if (slot->status != SHC_OK)
-        report_failure(cli, file->path, message, slot->problem ? NULL : result->code);
+        report_failure(cli, file->path, message, slot->problem ? nullptr : result->code);
     else if (!batch->print(batch, file, &slot->source, result, &error))
-        report_failure(cli, file->path, error.message, NULL);
+        report_failure(cli, file->path, error.message, nullptr);
     else
         served = MIN(result->served, SHC_SERVED_CONVERTED);
     batch->served[served]++;

@@ -4,9 +4,8 @@
 
 #include <stdlib.h>
 
-static void on_progress(struct admin_request *request, uint64_t done, uint64_t total)
+static void on_progress(struct admin_request *, uint64_t done, uint64_t total)
 {
-    (void)request;
     progress_update(done, total);
 }
 
@@ -16,7 +15,8 @@ json_t *call_daemon(struct cli *cli, struct call call)
     json_object_set_new(arguments, "command", json_string(call.name));
     char *text = checked(json_dumps(arguments, JSON_COMPACT));
     json_decref(arguments);
-    struct admin_request request = {text, call.data, call.file, call.progress ? on_progress : NULL};
+    struct admin_request request = {text, call.data, call.file,
+                                    call.progress ? on_progress : nullptr};
     if (call.progress)
         progress_start(call.progress);
     struct admin_answer answer;
@@ -24,8 +24,8 @@ json_t *call_daemon(struct cli *cli, struct call call)
     progress_clear();
     free(text);
     if (!answered)
-        return NULL;
-    json_t *parsed = json_loads(answer.json, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+        return nullptr;
+    json_t *parsed = json_loads(answer.json, JSON_DECODE_ANY | JSON_ALLOW_NUL, nullptr);
     if (!parsed)
         error_set(&cli->error, SHC_ERROR_INVALID, "the daemon's answer is not JSON");
     else if (call.answer_data && answer.data.size)

@@ -37,7 +37,7 @@ const struct command *const commands[] = {
     &export_command,
     &import_command,
     &stop_command,
-    NULL
+    nullptr
 };
 
 const struct flag common_flags[] = {
@@ -47,7 +47,7 @@ const struct flag common_flags[] = {
     {.name = "application", .value = "NAME", .help = "the application to act as, or whose entries to choose"},
     {.name = "help", .help = "show this help", .letter = 'h'},
     {.name = "version", .help = "show the version"},
-    {0}
+    {}
 };
 /* clang-format on */
 
@@ -67,5 +67,5 @@ const struct flag *command_flag(const struct command *command, size_t index)
              flag && flag->name; flag++)
             if (index-- == 0)
                 return flag;
-    return NULL;
+    return nullptr;
 }

@@ -37,22 +37,22 @@ static const struct flag *flag_awaiting_value(const struct command *command, con
     for (size_t i = 0; word[0] == '-' && word[1] && (flag = command_flag(command, i)); i++)
         if (word[1] == '-' ? strcmp(word + 2, flag->name) == 0
                            : word[1] == flag->letter && !word[2])
-            return flag->value ? flag : NULL;
-    return NULL;
+            return flag->value ? flag : nullptr;
+    return nullptr;
 }
 
 void print_completions(int count, char **words)
 {
     const char *typed = words[count - 1];
-    const struct command *command = NULL;
-    const struct flag *flag = NULL;
+    const struct command *command = nullptr;
+    const struct flag *flag = nullptr;
     for (int i = 0; i < count - 1; i++) {
         /* Bash splits --flag=value into three words. */
         if (strcmp(words[i], "=") == 0)
             continue;
         if (!command && !flag)
             command = command_named(words[i]);
-        flag = flag ? NULL : flag_awaiting_value(command, words[i]);
+        flag = flag ? nullptr : flag_awaiting_value(command, words[i]);
     }
     if (flag) {
         offer_values(flag, strcmp(typed, "=") == 0 ? "" : typed);

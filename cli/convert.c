@@ -18,7 +18,7 @@ static bool print_line(const struct input_file *file, const shc_request *request
                        const shc_result *result, struct error *error)
 {
     json_t *line = json_pack("{so so*}", "file", json_text(file->path), "output",
-                             file->output ? json_text(file->output) : NULL);
+                             file->output ? json_text(file->output) : nullptr);
     const bool is_whole = result_to_json(request, result, line);
     if (is_whole)
         print_json(line, false);
@@ -79,7 +79,7 @@ static bool convert_all(struct cli *cli, const shc_request *request)
 {
     const char *output = flag_value(cli, "output");
     if (output && names_standard_output(output))
-        output = NULL;
+        output = nullptr;
     if (request->target == SHC_TARGET_REFLECTION)
         return usage_error(cli, "for reflection, use 'shadercache reflect'");
     const bool prints_binary = request->target == SHC_TARGET_SPIRV && !output && !cli->json;
@@ -91,7 +91,7 @@ static bool convert_all(struct cli *cli, const shc_request *request)
     struct conversion conversion = {.batch = {.cli = cli,
                                               .inputs = &inputs,
                                               .request = request,
-                                              .write = output ? write_file : NULL,
+                                              .write = output ? write_file : nullptr,
                                               .print = print}};
     bool succeeded =
         output ? destination_plan(cli, output, request->target, &inputs, &conversion.destination)
@@ -121,7 +121,7 @@ static const struct flag flags[] = {{.name = "output",
                                      .value = "FILE|DIR",
                                      .help = "write here instead of to standard output",
                                      .letter = 'o'},
-                                    {0}};
+                                    {}};
 
 const struct command convert_command = {
     .name = "convert",

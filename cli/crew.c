@@ -29,7 +29,7 @@ static void *serve(void *argument)
             pthread_cond_wait(&crew->has_offer, &crew->lock);
     }
     pthread_mutex_unlock(&crew->lock);
-    return NULL;
+    return nullptr;
 }
 
 void crew_start(struct crew *crew, size_t threads, void (*work)(struct crew *crew, size_t job))
@@ -41,7 +41,7 @@ void crew_start(struct crew *crew, size_t threads, void (*work)(struct crew *cre
     const long cores = threads ? sysconf(_SC_NPROCESSORS_ONLN) : 1;
     threads = MIN(threads, CREW_MAX_THREADS);
     while (crew->thread_count < threads && (long)crew->thread_count + 1 < cores &&
-           pthread_create(&crew->threads[crew->thread_count], NULL, serve, crew) == 0)
+           pthread_create(&crew->threads[crew->thread_count], nullptr, serve, crew) == 0)
         crew->thread_count++;
 }
 
@@ -79,5 +79,5 @@ void crew_dismiss(struct crew *crew)
     pthread_cond_broadcast(&crew->has_offer);
     pthread_mutex_unlock(&crew->lock);
     while (crew->thread_count)
-        pthread_join(crew->threads[--crew->thread_count], NULL);
+        pthread_join(crew->threads[--crew->thread_count], nullptr);
 }

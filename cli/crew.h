@@ -5,7 +5,6 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 
 /* More would only queue for the folder's lock. */
 #define CREW_MAX_THREADS 3U

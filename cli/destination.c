@@ -38,7 +38,7 @@ static bool is_input(const struct destination *destination, const struct source 
             return true;
     return bsearch(&identity, destination->protected.data,
                    destination->protected.size / sizeof identity, sizeof identity,
-                   compare_identities) != NULL;
+                   compare_identities) != nullptr;
 }
 
 /* Whether results would go into a folder that is being converted: `d -o d`, or `a b -o .`. */
@@ -48,7 +48,7 @@ static bool is_in_place(const struct cli *cli, const struct stat *folder)
     for (size_t i = 0; !is_found && i < cli->operand_count; i++) {
         struct stat operand;
         struct stat other;
-        struct buffer parent = {0};
+        struct buffer parent = {};
         buffer_printf(&parent, "%s/..", cli->operands[i]);
         is_found = stat(cli->operands[i], &operand) == 0 && S_ISDIR(operand.st_mode) &&
                    (is_same_file(&operand, folder) ||
@@ -102,7 +102,7 @@ bool destination_plan(struct cli *cli, const char *path, shc_target target, stru
     if (exists && !S_ISDIR(status.st_mode) && needs_folder && strcmp(path, "/dev/null") != 0)
         return usage_error(cli, "-o: %s is a file, and these inputs need a folder", path);
     if (exists ? S_ISDIR(status.st_mode) : needs_folder || path[strlen(path) - 1] == '/') {
-        if (!plan_folder(cli, path, exists ? &status : NULL, target, inputs, destination))
+        if (!plan_folder(cli, path, exists ? &status : nullptr, target, inputs, destination))
             return false;
     } else {
         for (size_t i = 0; i < inputs->count; i++) {
@@ -151,7 +151,7 @@ bool destination_write(const struct destination *destination, const struct input
                        const struct source *source, struct span bytes, struct error *error)
 {
     const char *path = file->output;
-    const struct stat *existing = file->output_status.st_mode ? &file->output_status : NULL;
+    const struct stat *existing = file->output_status.st_mode ? &file->output_status : nullptr;
     const bool is_file = existing && S_ISREG(existing->st_mode);
     if (is_file && is_input(destination, source, existing))
         return refuse(path, "is an input; choose another with -o", error);

@@ -25,10 +25,10 @@ static void print(json_t *answer)
 static bool run(struct cli *cli)
 {
     uint64_t size = 0;
-    const bool has_size = flag_value(cli, "to-size") != NULL;
+    const bool has_size = flag_value(cli, "to-size") != nullptr;
     if (has_size && (cli->operand_count || flag_value(cli, "all")))
         return usage_error(cli, "--to-size goes with neither keys nor --all");
-    json_t *arguments = flag_size(cli, "to-size", &size) ? selection_from_flags(cli) : NULL;
+    json_t *arguments = flag_size(cli, "to-size", &size) ? selection_from_flags(cli) : nullptr;
     if (!arguments)
         return false;
     if (has_size)
@@ -56,7 +56,7 @@ static const struct flag flags[] = {
     {.name = "to-size", .value = "SIZE", .help = "evict what is least worth keeping until the cache takes this much, such as 500M"},
     {.name = "all", .help = "evict everything"},
     {.name = "dry-run", .help = "only say what would go", .letter = 'n'},
-    {0}
+    {}
 };
 /* clang-format on */
 

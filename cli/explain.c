@@ -12,8 +12,8 @@
 
 static void add_field(struct table *table, const json_t *field)
 {
-    struct buffer value = {0};
-    struct buffer reason = {0};
+    struct buffer value = {};
+    struct buffer reason = {};
     append_plain(&value, json_object_get(field, "value"));
     buffer_printf(&reason, "%s", string_at(field, "reason"));
     if (json_array_size(json_object_get(field, "ignored"))) {
@@ -66,13 +66,13 @@ static void print_explanation(json_t *answer)
 static bool explain_step(struct cli *cli, const char *path, const shc_request *request,
                          struct buffer *module)
 {
-    struct buffer encoded = {0};
-    struct buffer data = {0};
-    json_t *answer = NULL;
+    struct buffer encoded = {};
+    struct buffer data = {};
+    json_t *answer = nullptr;
     if (request_encode(request, &encoded, &cli->error)) {
         buffer_append_sized(&data, buffer_span(&encoded));
         buffer_append(&data, request->code, request->size);
-        checked(data.failed ? NULL : &data);
+        checked(data.failed ? nullptr : &data);
         answer = call_daemon(
             cli,
             (struct call){.name = "explain", .data = buffer_span(&data), .answer_data = module});
@@ -99,8 +99,8 @@ static bool explain_file(struct cli *cli, const struct input_file *file, const s
 {
     if (file->problem)
         return error_set(&cli->error, SHC_ERROR_INVALID, "%s", file->problem);
-    struct source source = {0};
-    struct buffer module = {0};
+    struct source source = {};
+    struct buffer module = {};
     bool succeeded = source_load(cli, file->path, &file->status, base, &source, &cli->error) &&
                      explain_step(cli, file->path, &source.request, &module);
     if (succeeded && module.size) {
@@ -108,7 +108,7 @@ static bool explain_file(struct cli *cli, const struct input_file *file, const s
         second.code = module.data;
         second.size = module.size;
         fputs(cli->json ? "" : "\n", stdout);
-        succeeded = explain_step(cli, file->path, &second, NULL);
+        succeeded = explain_step(cli, file->path, &second, nullptr);
     }
     source_free(&source);
     buffer_free(&module);
@@ -117,7 +117,7 @@ static bool explain_file(struct cli *cli, const struct input_file *file, const s
 
 static bool explain_files(struct cli *cli, const shc_request *request)
 {
-    struct inputs inputs = inputs_gather(cli, NULL);
+    struct inputs inputs = inputs_gather(cli, nullptr);
     bool succeeded = true;
     for (size_t i = 0; i < inputs.count && !ferror(stdout); i++) {
         fputs(cli->json || !i ? "" : "\n", stdout);
@@ -126,7 +126,7 @@ static bool explain_files(struct cli *cli, const shc_request *request)
         succeeded = false;
         if (status_is_no_daemon(cli->error.status))
             break;
-        report_failure(cli, inputs.files[i].path, cli->error.message, NULL);
+        report_failure(cli, inputs.files[i].path, cli->error.message, nullptr);
         cli->error.message[0] = '\0';
     }
     inputs_free(&inputs);
@@ -136,7 +136,7 @@ static bool explain_files(struct cli *cli, const shc_request *request)
 static bool list_misses(struct cli *cli)
 {
     uint64_t limit = DEFAULT_LIMIT;
-    json_t *answer = flag_count(cli, "limit", &limit) ? misses_fetch(cli, limit) : NULL;
+    json_t *answer = flag_count(cli, "limit", &limit) ? misses_fetch(cli, limit) : nullptr;
     if (!answer)
         return false;
     const json_t *misses = json_object_get(answer, "misses");
@@ -170,7 +170,7 @@ static bool run(struct cli *cli)
     if (cli->operand_count == 1 && !describes_request(cli) && is_hash_prefix(operand)) {
         const char *name = flag_value(cli, "application");
         json_t *arguments =
-            json_pack("{ss so*}", "key", operand, "application", name ? json_text(name) : NULL);
+            json_pack("{ss so*}", "key", operand, "application", name ? json_text(name) : nullptr);
         return call_and_print(cli, (struct call){.name = "misses", .arguments = arguments},
                               print_explanation);
     }
@@ -182,7 +182,7 @@ static bool run(struct cli *cli)
 }
 
 static const struct flag flags[] = {
-    {.name = "limit", .value = "N", .help = "misses to list (default: 20)", .letter = 'n'}, {0}};
+    {.name = "limit", .value = "N", .help = "misses to list (default: 20)", .letter = 'n'}, {}};
 
 const struct command explain_command = {
     .name = "explain",

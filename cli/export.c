@@ -77,7 +77,7 @@ static bool run(struct cli *cli)
     const char *path = cli->operands[0];
     const bool is_standard = names_standard_output(path);
     json_t *filter = json_object();
-    json_t *answer = NULL;
+    json_t *answer = nullptr;
     const bool is_written = filter_add(cli, filter) &&
                             (is_standard ? export_to_stream(cli, filter, STDOUT_FILENO, &answer)
                                          : export_to_path(cli, filter, path, &answer));

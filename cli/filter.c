@@ -10,7 +10,7 @@ const struct flag filter_flags[] = {
     {.name = "older-than", .value = "AGE", .help = "only entries unused for this long, such as 12h or 30d"},
     {.name = "newer-than", .value = "AGE", .help = "only entries used within this time"},
     {.name = "pinned", .help = "only pinned entries"},
-    {0}
+    {}
 };
 /* clang-format on */
 

@@ -29,12 +29,12 @@ const char *flag_next(const struct cli *cli, const char *name, size_t *cursor)
         if (strcmp(argument->flag->name, name) == 0)
             return argument->value;
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *flag_value(const struct cli *cli, const char *name)
 {
-    const char *last = NULL;
+    const char *last = nullptr;
     size_t cursor = 0;
     for (const char *value; (value = flag_next(cli, name, &cursor));)
         last = value;

@@ -12,7 +12,7 @@ struct short_text format_count(uint64_t count)
 {
     char digits[21];
     const int size = snprintf(digits, sizeof digits, "%" PRIu64, count);
-    struct short_text out = {{0}};
+    struct short_text out = {};
     for (int from = 0, to = 0; from < size; from++) {
         if (from && (size - from) % 3 == 0)
             out.text[to++] = ',';

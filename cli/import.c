@@ -10,20 +10,20 @@ static void print_import(json_t *answer)
         {.name = "no_room", "without room under the size cap"},
         {.name = "queued", "being converted in the background"},
         {.name = "skipped", "skipped (blobs from another build)"},
-        {0}};
+        {}};
     print_tally(answer, lines);
 }
 
 static void print_check(json_t *answer)
 {
-    static const struct tally_line lines[] = {{"entries", "entries", "entry"}, {0}};
+    static const struct tally_line lines[] = {{"entries", "entries", "entry"}, {}};
     fputs("sound, with ", stdout);
     print_tally(answer, lines);
 }
 
 static bool run(struct cli *cli)
 {
-    const bool checks = flag_value(cli, "check") != NULL;
+    const bool checks = flag_value(cli, "check") != nullptr;
     if (!checks && flag_value(cli, "reconvert"))
         return call_with_packs(cli, (struct call){.name = "warm", .progress = "Converting"},
                                print_warming);
@@ -36,7 +36,7 @@ static bool run(struct cli *cli)
 static const struct flag flags[] = {
     {.name = "reconvert", .help = "trust only the inputs and requests, and convert them here"},
     {.name = "check", .help = "only verify the packs"},
-    {0}};
+    {}};
 
 const struct command import_command = {
     .name = "import",

@@ -78,7 +78,7 @@ static bool locate(const struct search *search, uint32_t includer, const char *n
 static uint32_t read_once(struct search *search, const char *path, const struct stat *status)
 {
     struct file file = {.folder = folder_of(path), .text_at = search->bytes->size};
-    struct stat folder = {0};
+    struct stat folder = {};
     stat(file.folder, &folder);
     file.identity = (struct identity){identity_of(status), identity_of(&folder)};
     uint32_t index = 1;
@@ -89,7 +89,7 @@ static uint32_t read_once(struct search *search, const char *path, const struct 
         free(file.folder);
         return index;
     }
-    struct buffer text = {0};
+    struct buffer text = {};
     const bool is_read =
         file_read(path, status, &text, search->error) || error_prefix(search->error, "%s", path);
     file.size = text.size;
@@ -117,7 +117,7 @@ static bool answer_directive(struct search *search, uint32_t includer, struct sp
     char *portable = checked(strdup(name));
     for (char *at = portable; (at = strchr(at, '\\'));)
         *at = '/';
-    struct buffer path = {0};
+    struct buffer path = {};
     struct stat status;
     bool is_sound = true;
     if (locate(search, includer, portable, &path, &status)) {

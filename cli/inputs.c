@@ -18,7 +18,7 @@ static void add(struct gathering *gathering, const char *path, size_t relative_a
 {
     struct input_file *file = checked(buffer_extend(&gathering->files, sizeof *file));
     *file = (struct input_file){.path = checked(strdup(path)),
-                                .problem = problem ? checked(strdup(problem)) : NULL};
+                                .problem = problem ? checked(strdup(problem)) : nullptr};
     file->relative = file->path + relative_at;
     if (status)
         file->status = *status;
@@ -29,7 +29,7 @@ static void add_unreadable(struct gathering *gathering, const char *path, int ca
     struct error error;
     errno = cause;
     error_set_errno(&error, SHC_ERROR_STORAGE, "cannot read");
-    add(gathering, path, 0, NULL, error.message);
+    add(gathering, path, 0, nullptr, error.message);
 }
 
 static int compare_names(const FTSENT **a, const FTSENT **b)
@@ -49,7 +49,7 @@ static void visit(struct gathering *gathering, FTS *walk, FTSENT *entry, size_t 
     else if (!source_is_shader(gathering->cli, entry->fts_name))
         return;
     else if (entry->fts_info == FTS_F)
-        add(gathering, entry->fts_path, relative_at, status, NULL);
+        add(gathering, entry->fts_path, relative_at, status, nullptr);
     else if (entry->fts_info == FTS_NS || entry->fts_info == FTS_SLNONE)
         add_unreadable(gathering, entry->fts_path, entry->fts_errno ? entry->fts_errno : ENOENT);
 }
@@ -66,21 +66,21 @@ static void add_folder(struct gathering *gathering, const char *operand)
     const size_t relative_at = keeps_name ? name_offset(root) : size + (root[size - 1] != '/');
 
     const size_t before = gathering->files.size;
-    FTS *walk = checked(fts_open((char *[]){root, NULL}, FTS_LOGICAL, compare_names));
+    FTS *walk = checked(fts_open((char *[]){root, nullptr}, FTS_LOGICAL, compare_names));
     for (FTSENT *entry; (entry = fts_read(walk));)
         visit(gathering, walk, entry, relative_at);
     if (errno)
         add_unreadable(gathering, operand, errno);
     fts_close(walk);
     if (gathering->files.size == before)
-        add(gathering, operand, 0, NULL, "the folder holds no shaders");
+        add(gathering, operand, 0, nullptr, "the folder holds no shaders");
     free(root);
 }
 
 struct inputs inputs_gather(const struct cli *cli, const char *skipped)
 {
     struct gathering gathering = {.cli = cli};
-    struct inputs inputs = {0};
+    struct inputs inputs = {};
     for (size_t i = 0; i < cli->operand_count; i++) {
         const char *path = cli->operands[i];
         struct stat status;
@@ -92,7 +92,7 @@ struct inputs inputs_gather(const struct cli *cli, const char *skipped)
             inputs.has_folder = true;
             add_folder(&gathering, path);
         } else {
-            add(&gathering, path, name_offset(path), &status, NULL);
+            add(&gathering, path, name_offset(path), &status, nullptr);
         }
     }
     inputs.files = (struct input_file *)gathering.files.data;

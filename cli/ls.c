@@ -10,7 +10,7 @@
 static void add_row(struct table *table, const json_t *entry)
 {
     const bool is_blob = strcmp(string_at(entry, "kind"), "blob") == 0;
-    struct buffer users = {0};
+    struct buffer users = {};
     append_plain(&users, json_object_get(entry, "applications"));
     const bool is_pinned = is_true_at(entry, "pinned");
     if (!is_blob && !is_true_at(entry, "current"))
@@ -85,7 +85,7 @@ static bool run(struct cli *cli)
     if (flag_value(cli, "all") && (flag_value(cli, "limit") || flag_value(cli, "page")))
         return usage_error(cli, "--all goes with neither --limit nor --page");
     json_t *arguments = json_pack("{ss* sb}", "sort", flag_value(cli, "sort"), "reverse",
-                                  flag_value(cli, "reverse") != NULL);
+                                  flag_value(cli, "reverse") != nullptr);
     struct listing listing = {.to_skip = (page - 1) * limit,
                               .to_show = flag_value(cli, "all") ? INT64_MAX : limit};
     const bool succeeded = filter_add(cli, arguments) && list(cli, arguments, &listing);
@@ -104,7 +104,7 @@ static const struct flag flags[] = {
     {.name = "limit", .value = "N", .help = "entries on a page (default: 50)", .letter = 'n'},
     {.name = "page", .value = "N", .help = "the page to show, from 1"},
     {.name = "all", .help = "show every page", .letter = 'a'},
-    {0}
+    {}
 };
 /* clang-format on */
 

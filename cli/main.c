@@ -27,14 +27,14 @@ static const char *daemon_beside(char path[PATH_MAX])
 {
     static const char name[] = "/shadercached";
     if (environment_value("SHADERCACHE_DAEMON"))
-        return NULL;
+        return nullptr;
     const ssize_t size = readlink("/proc/self/exe", path, PATH_MAX - sizeof name);
     path[MAX(size, 0)] = '\0';
     char *slash = strrchr(path, '/');
     if (!slash)
-        return NULL;
+        return nullptr;
     memcpy(slash, name, sizeof name);
-    return access(path, X_OK) == 0 ? path : NULL;
+    return access(path, X_OK) == 0 ? path : nullptr;
 }
 
 bool open_client(struct cli *cli, uint32_t flags)
@@ -42,7 +42,7 @@ bool open_client(struct cli *cli, uint32_t flags)
     char daemon[PATH_MAX];
     const bool converts = cli->command->converts;
     const shc_client_settings settings = {.application =
-                                              converts ? flag_value(cli, "application") : NULL,
+                                              converts ? flag_value(cli, "application") : nullptr,
                                           .directory = flag_value(cli, "dir"),
                                           .socket = flag_value(cli, "socket"),
                                           .daemon = daemon_beside(daemon),
@@ -66,7 +66,7 @@ static bool run(struct cli *cli)
 static enum exit_status report(const struct cli *cli)
 {
     if (cli->error.message[0])
-        print_error(NULL, cli->error.message);
+        print_error(nullptr, cli->error.message);
     if (!cli->is_misused)
         return status_is_no_daemon(cli->error.status) ? EXIT_NO_DAEMON : EXIT_FAILED;
     fprintf(stderr, "Try 'shadercache %s%s--help'.\n", cli->command ? cli->command->name : "",

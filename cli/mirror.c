@@ -27,7 +27,7 @@ static int compare_existing_outputs(const void *left, const void *right)
 
 static void refuse_clash(struct input_file *file, const struct input_file *earlier)
 {
-    struct buffer problem = {0};
+    struct buffer problem = {};
     buffer_printf(&problem, "its output, %s, is already that of %s", file->output, earlier->path);
     file->problem = checked(problem.data);
 }
@@ -82,9 +82,9 @@ static void name_output(const struct mirror *mirror, struct input_file *file, bo
     free(file->output);
     if (asprintf(&file->output, "%s%s%.*s.%s", folder, slash, (int)size, name,
                  extensions[mirror->target]) < 0)
-        checked(NULL);
+        checked(nullptr);
     if (!mirror->exists || stat(file->output, &file->output_status) != 0)
-        file->output_status = (struct stat){0};
+        file->output_status = (struct stat){};
 }
 
 /* A source often lies beside its module: x.frag and x.frag.spv then keep their whole names. */

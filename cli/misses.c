@@ -8,7 +8,7 @@ json_t *misses_fetch(struct cli *cli, uint64_t limit)
 {
     const char *name = flag_value(cli, "application");
     json_t *arguments = json_pack("{sI so*}", "limit", (json_int_t)limit, "application",
-                                  name ? json_text(name) : NULL);
+                                  name ? json_text(name) : nullptr);
     return call_daemon(cli, (struct call){.name = "misses", .arguments = arguments});
 }
 
@@ -51,8 +51,8 @@ void print_miss_differences(const json_t *miss)
     json_array_foreach (changes_of(miss), index, change) {
         if (!index)
             TABLE_HEADING(&table, "DIFFERENCE", "STORED", "REQUESTED");
-        struct buffer stored = {0};
-        struct buffer requested = {0};
+        struct buffer stored = {};
+        struct buffer requested = {};
         append_plain(&stored, json_object_get(change, "stored"));
         append_plain(&requested, json_object_get(change, "requested"));
         TABLE_ROW(&table, string_at(change, "field"), stored.size ? (char *)stored.data : "none",
@@ -82,7 +82,7 @@ void print_miss_list(const json_t *answer)
     json_array_foreach (json_object_get(answer, "misses"), index, miss) {
         if (!index)
             TABLE_ROW(&table, "MISSED", "APPLICATION", "KEY", "TARGET", "STAGE", "CAUSE", "DETAIL");
-        struct buffer detail = {0};
+        struct buffer detail = {};
         append_detail(&detail, miss);
         TABLE_ROW(&table, format_age(number_at(miss, "time_ms")).text,
                   string_at(miss, "application"), format_key(string_at(miss, "key")).text,

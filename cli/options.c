@@ -17,7 +17,7 @@ static json_t *describe(uint32_t id)
     for (uint32_t target = 0; target <= SHC_TARGET_SPIRV; target++)
         if (rule->scope & FOR_TARGET(target))
             json_array_append_new(targets, json_string(name_of(NAMES_TARGET, target)));
-    json_t *values = type->kind == FIELD_ENUM ? json_array() : NULL;
+    json_t *values = type->kind == FIELD_ENUM ? json_array() : nullptr;
     for (size_t i = 0; values && type->names[i]; i++)
         json_array_append_new(values, json_string(type->names[i]));
     return json_pack("{ss so so so* ss}", "name", option_names[id], "targets", targets, "default",
@@ -26,7 +26,7 @@ static json_t *describe(uint32_t id)
 
 static void print_option(const json_t *option)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text, "%s=", string_at(option, "name"));
     if (json_is_null(json_object_get(option, "default")))
         buffer_printf(&text, "unset");
@@ -69,7 +69,7 @@ static bool run(struct cli *cli)
 /* clang-format off */
 static const struct flag flags[] = {
     {.name = "to", .value = "TARGET", .help = "only the options of this target", .letter = 't', .choices = TARGET_CHOICES},
-    {0}
+    {}
 };
 /* clang-format on */
 

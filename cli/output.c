@@ -56,7 +56,7 @@ static bool open_over(struct output *output, const char *path, const struct stat
         output->descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     } else if (!existing || access(path, W_OK) == 0) {
         /* A symbolic link stays one. */
-        char *resolved = existing ? realpath(path, NULL) : strdup(path);
+        char *resolved = existing ? realpath(path, nullptr) : strdup(path);
         const mode_t mode = existing ? existing->st_mode & 0777 : 0666;
         output->descriptor = resolved ? open_temporary(resolved, mode, output->temporary) : -1;
         output->resolved = resolved;
@@ -74,15 +74,15 @@ static bool open_over(struct output *output, const char *path, const struct stat
 bool output_open(struct output *output, const char *path, struct error *error)
 {
     struct stat status;
-    const struct stat *existing = stat(path, &status) == 0 ? &status : NULL;
+    const struct stat *existing = stat(path, &status) == 0 ? &status : nullptr;
     if (is_stream(path, existing))
         return open_over(output, path, existing, error);
     on_fatal_signal(remove_guarded);
     atexit(remove_guarded);
     signals_hold();
-    guarded = open_over(output, path, existing, error) ? output : NULL;
+    guarded = open_over(output, path, existing, error) ? output : nullptr;
     signals_release();
-    return guarded != NULL;
+    return guarded != nullptr;
 }
 
 bool output_finish(struct output *output, bool is_whole, struct error *error)
@@ -94,7 +94,7 @@ bool output_finish(struct output *output, bool is_whole, struct error *error)
     if (!is_whole && output->resolved)
         unlink(output->temporary);
     if (guarded == output)
-        guarded = NULL;
+        guarded = nullptr;
     free(output->resolved);
     return is_whole;
 }
@@ -113,7 +113,7 @@ bool file_touch_if_equal(const char *path, const struct stat *existing, struct s
         if (got <= 0 || memcmp(part, bytes.data + same, (size_t)got) != 0)
             break;
     }
-    const bool is_touched = same == bytes.size && futimens(file, NULL) == 0;
+    const bool is_touched = same == bytes.size && futimens(file, nullptr) == 0;
     close(file);
     return is_touched;
 }

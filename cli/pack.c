@@ -36,7 +36,7 @@ static bool check_pack(struct cli *cli, int file)
                                                     .progress = "Checking",
                                                     .file = &file});
     json_decref(answer);
-    return answer != NULL;
+    return answer != nullptr;
 }
 
 static bool call_with_pack(struct cli *cli, struct call call, const char *path,
@@ -65,7 +65,7 @@ bool call_with_packs(struct cli *cli, struct call call, void (*print)(json_t *an
     const size_t count = cli->operand_count;
     int *files = checked(calloc(count, sizeof *files));
     size_t opened = 0;
-    const char *path = NULL;
+    const char *path = nullptr;
     bool ok = true;
     bool all_converted = true;
     for (; ok && opened < count; opened++) {
@@ -108,7 +108,7 @@ void print_warming(json_t *answer)
                                               {.name = "present", "already cached"},
                                               {.name = "failed", "failed"},
                                               {.name = "retired", "retired from older builds"},
-                                              {0}};
+                                              {}};
     print_tally(answer, lines);
 }
 

@@ -34,7 +34,7 @@ static bool run(struct cli *cli)
     return call_and_print(cli, call, pins ? print_pinned : print_unpinned);
 }
 
-static const struct flag flags[] = {{.name = "all", .help = "every entry"}, {0}};
+static const struct flag flags[] = {{.name = "all", .help = "every entry"}, {}};
 
 const struct command pin_command = {
     .name = "pin",

@@ -20,7 +20,7 @@ static struct {
 
 void progress_start(const char *label)
 {
-    bar.label = isatty(STDERR_FILENO) ? label : NULL;
+    bar.label = isatty(STDERR_FILENO) ? label : nullptr;
     bar.started_ms = monotonic_ms();
     bar.next_draw_ms = bar.started_ms + QUIET_AT_FIRST_MS;
 }
@@ -44,11 +44,11 @@ void progress_update(uint64_t done, uint64_t total)
         snprintf(left, sizeof left, ", %s left",
                  format_duration((uint64_t)(spent_us / share - spent_us)).text);
 
-    struct winsize window = {0};
+    struct winsize window = {};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     const int room = (window.ws_col ? window.ws_col : 80) - 1;
     const int length = MAX(MIN(room - (int)strlen(bar.label) - 45, MAX_BAR_COLUMNS), 5);
-    char cells[MAX_BAR_COLUMNS + 1] = {0};
+    char cells[MAX_BAR_COLUMNS + 1] = {};
     memset(cells, '.', (size_t)length);
     memset(cells, '#', (size_t)(share * length));
     char line[256];

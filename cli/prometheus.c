@@ -64,7 +64,7 @@ static const struct metric remote_metrics[] = {
  * two names give one label. */
 static void print_label(const char *label, const char *value)
 {
-    struct buffer safe = {0};
+    struct buffer safe = {};
     for (const char *at = value; *at;) {
         const size_t size = strcspn(at, "\\");
         text_append_safe(&safe, span_of(at, size), false);
@@ -97,7 +97,7 @@ static void print_metric(const struct metric *metric, const json_t *stats)
     printf("# HELP shadercache_%s %s\n# TYPE shadercache_%s %s\n", metric->name, metric->help,
            metric->name, strstr(metric->name, "_total") ? "counter" : "gauge");
     if (!metric->label)
-        print_sample(metric, NULL, field);
+        print_sample(metric, nullptr, field);
     const char *name;
     json_t *value;
     json_object_foreach (field, name, value)

@@ -32,17 +32,17 @@ static int compare_lines(const void *a, const void *b)
 static bool has_line(const struct receipts *receipts, struct line line)
 {
     return bsearch(&line, receipts->lines.data, receipts->lines.size / sizeof line, sizeof line,
-                   compare_lines) != NULL;
+                   compare_lines) != nullptr;
 }
 
 bool receipts_load(struct receipts *receipts, const char *folder, struct error *error)
 {
     struct buffer *lines = &receipts->lines;
     if (asprintf(&receipts->path, "%s/.shadercache-outputs", folder) < 0)
-        checked(NULL);
-    struct buffer text = {0};
+        checked(nullptr);
+    struct buffer text = {};
     const bool is_read = access(receipts->path, F_OK) != 0 ||
-                         file_read(receipts->path, NULL, &text, error) ||
+                         file_read(receipts->path, nullptr, &text, error) ||
                          error_prefix(error, "%s", receipts->path);
     checked(buffer_extend(lines, 0));
     /* Going by line ends gets past a line that was cut short, and a checkout's CRLF. */
@@ -61,7 +61,7 @@ bool receipts_load(struct receipts *receipts, const char *folder, struct error *
 
 bool receipts_cover(const struct receipts *receipts, const char *path, const struct stat *status)
 {
-    struct buffer bytes = {0};
+    struct buffer bytes = {};
     struct error ignored;
     const bool is_covered = receipts->lines.size && S_ISREG(status->st_mode) &&
                             file_read(path, status, &bytes, &ignored) &&

@@ -8,7 +8,7 @@
 
 static struct short_text format_value(const json_t *object, const char *name)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     append_plain(&text, json_object_get(object, name));
     struct short_text out;
     snprintf(out.text, sizeof out.text, "%s", (const char *)text.data);
@@ -116,10 +116,9 @@ static void print_reflection(const struct batch *batch, const char *path, const 
     table_print(&table);
 }
 
-static bool print(struct batch *batch, const struct input_file *file, const struct source *source,
+static bool print(struct batch *batch, const struct input_file *file, const struct source *,
                   const shc_result *result, struct error *error)
 {
-    (void)source;
     json_t *reflection = reflection_to_json(span_of(result->code, result->size), error);
     if (!reflection)
         return false;
@@ -140,7 +139,7 @@ static bool run(struct cli *cli)
     shc_request request = {.target = SHC_TARGET_REFLECTION, .validation = SHC_VALIDATE_FULL};
     if (!request_apply_flags(cli, &request))
         return false;
-    struct inputs inputs = inputs_gather(cli, NULL);
+    struct inputs inputs = inputs_gather(cli, nullptr);
     const bool succeeded = batch_run(
         &(struct batch){.cli = cli, .inputs = &inputs, .request = &request, .print = print});
     inputs_free(&inputs);
@@ -152,7 +151,7 @@ static const struct flag flags[] = {
     {.name = "entry", .value = "NAME", .help = "the entry point to compile a source for", .letter = 'e'},
     {.name = "stage", .value = "STAGE", .help = "the stage to compile a source for"},
     VALIDATE_FLAG,
-    {0}
+    {}
 };
 /* clang-format on */
 

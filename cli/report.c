@@ -51,7 +51,7 @@ static void append_parts(struct buffer *text, json_t *parts, uint64_t whole)
 static void add_split(struct table *table, const char *label, uint64_t count, json_t *parts,
                       uint64_t whole)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text, "%s", format_count(count).text);
     append_parts(&text, parts, whole);
     TABLE_ROW(table, label, checked(text.data));
@@ -86,7 +86,7 @@ static void add_store(struct table *table, const json_t *stats)
                        SIZE(stats, "max_bytes"));
     const char *cap = environment_value("SHADERCACHE_MAX_SIZE");
     uint64_t wanted;
-    if (cap && parse_size(cap, &wanted, &(struct error){0}) &&
+    if (cap && parse_size(cap, &wanted, &(struct error){}) &&
         wanted != number_at(stats, "max_bytes"))
         table_add_pair(table, "", "SHADERCACHE_MAX_SIZE=%s applies after 'shadercache stop'", cap);
     const uint64_t compressed = number_at(stats, "compressed_bytes");
@@ -188,7 +188,7 @@ static struct user *list_users(json_t *stats, const json_t *earlier, size_t *cou
     }
     json_object_foreach (entries, name, value)
         if (!json_object_get(clients, name))
-            users[(*count)++] = (struct user){name, NULL, 0, number_at(entries, name)};
+            users[(*count)++] = (struct user){name, nullptr, 0, number_at(entries, name)};
     qsort(users, *count, sizeof *users, compare_users);
     return users;
 }
@@ -239,7 +239,7 @@ static void print_histogram(const char *tier, const json_t *latencies)
            format_duration(number_at(latencies, "total_us") / total).text);
     struct table table = {.columns = "lrrl", .indent = 2};
     for (size_t i = first; i < end; i++) {
-        char bar[HISTOGRAM_COLUMNS + 1] = {0};
+        char bar[HISTOGRAM_COLUMNS + 1] = {};
         memset(bar, '#', (bucket_at(buckets, i) * HISTOGRAM_COLUMNS + largest - 1) / largest);
         const bool is_last = i && i + 1 == count;
         TABLE_ROW(&table, is_last ? "over" : "up to",

@@ -17,7 +17,7 @@ const struct flag request_flags[] = {
     {.name = "no-pass", .value = "NAME", .help = "leave out a pass that runs by default", .choices = PASS_CHOICES},
     {.name = "spec", .value = "ID=VALUE", .help = "give a specialization constant its value"},
     VALIDATE_FLAG,
-    {0}
+    {}
 };
 /* clang-format on */
 
@@ -29,7 +29,7 @@ bool flag_name(struct cli *cli, const char *flag, enum name_kind kind, uint32_t 
 
 static bool check_config(json_t *config, struct error *error)
 {
-    struct parsed_request parsed = {0};
+    struct parsed_request parsed = {};
     const bool is_valid = request_from_json(config, &parsed, error);
     parsed_request_free(&parsed);
     return is_valid;
@@ -37,9 +37,9 @@ static bool check_config(json_t *config, struct error *error)
 
 static json_t *read_config(const char *path, struct error *error)
 {
-    struct buffer text = {0};
-    json_t *config = NULL;
-    if (file_read(path, NULL, &text, error))
+    struct buffer text = {};
+    json_t *config = nullptr;
+    if (file_read(path, nullptr, &text, error))
         config = config_parse(buffer_span(&text), error);
     buffer_free(&text);
     if (!config)
@@ -80,7 +80,7 @@ static json_t *gather_config(struct cli *cli)
     if (is_valid)
         return config;
     json_decref(config);
-    return NULL;
+    return nullptr;
 }
 
 static uint32_t passes_named(struct cli *cli, const char *flag)
@@ -121,10 +121,10 @@ bool request_apply_flags(struct cli *cli, shc_request *request)
 
 bool request_from_flags(struct cli *cli, struct parsed_request *parsed)
 {
-    *parsed = (struct parsed_request){0};
+    *parsed = (struct parsed_request){};
     if (!flag_is_single(cli, "to"))
         return false;
-    json_t *config = NULL;
+    json_t *config = nullptr;
     if ((flag_value(cli, "config") || flag_value(cli, "set") || flag_value(cli, "spec")) &&
         !(config = gather_config(cli)))
         return false;

@@ -18,7 +18,7 @@ static json_t *fetch(struct cli *cli, const char *key, const char *part, struct 
 static bool fetch_input(struct cli *cli, const json_t *entry, struct buffer *bytes)
 {
     json_t *again = fetch(cli, string_at(entry, "key"), "input", bytes);
-    const bool is_fetched = again != NULL;
+    const bool is_fetched = again != nullptr;
     json_decref(again);
     return is_fetched;
 }
@@ -36,7 +36,7 @@ static void replace(struct buffer *bytes, struct buffer replacement)
 
 static struct buffer indented(const json_t *value)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     append_json(&text, value, JSON_INDENT(2));
     buffer_printf(&text, "\n");
     return text;
@@ -46,7 +46,7 @@ static struct buffer indented(const json_t *value)
 static bool make_readable(struct cli *cli, const char *form, struct buffer *bytes)
 {
     json_t *answer = json_null();
-    struct buffer text = {0};
+    struct buffer text = {};
     if (strcmp(form, "spirv") == 0) {
         answer = call_daemon(
             cli,
@@ -57,7 +57,7 @@ static bool make_readable(struct cli *cli, const char *form, struct buffer *byte
         text = indented(answer);
         replace(bytes, text);
     }
-    const bool succeeded = answer != NULL;
+    const bool succeeded = answer != nullptr;
     json_decref(answer);
     return succeeded;
 }
@@ -164,8 +164,8 @@ static bool run(struct cli *cli)
         return usage_error(cli, "--raw needs --only input or --only output");
     if (part && cli->json && strcmp(part, "config") != 0)
         return usage_error(cli, "give either --json or --only %s", part);
-    struct buffer output = {0};
-    struct buffer input = {0};
+    struct buffer output = {};
+    struct buffer input = {};
     json_t *entry = fetch(cli, cli->operands[0], "result", &output);
     const bool succeeded =
         entry && (part ? show_part(cli, entry, part, strcmp(part, "output") == 0 ? &output : &input)
@@ -180,7 +180,7 @@ static bool run(struct cli *cli)
 static const struct flag flags[] = {
     {.name = "only", .value = "PART", .help = "print this part and nothing else", .choices = "config, output, input"},
     {.name = "raw", .help = "with --only, give SPIR-V as it is stored instead of disassembled"},
-    {0}
+    {}
 };
 /* clang-format on */
 

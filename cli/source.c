@@ -16,7 +16,7 @@ const struct flag source_flags[] = {
     {.name = "from", .value = "LANGUAGE", .help = "the inputs' language (default: by magic number or extension)", .choices = "spirv, glsl, hlsl, dxbc, spvasm"},
     {.name = "define", .value = "NAME[=VALUE]", .help = "define a macro for GLSL and HLSL (default value: 1)", .letter = 'D'},
     {.name = "include-dir", .value = "DIR", .help = "also look for included files here", .letter = 'I'},
-    {0}
+    {}
 };
 /* clang-format on */
 
@@ -33,10 +33,10 @@ static const struct extension language_extensions[] = {{"spv", SHC_LANGUAGE_SPIR
                                                        {"cso", SHC_LANGUAGE_DXBC},
                                                        {"dxil", SHC_LANGUAGE_DXBC},
                                                        {"spvasm", SHC_LANGUAGE_SPIRV_ASSEMBLY},
-                                                       {0}};
+                                                       {}};
 
 #define ROW(text, stage) {text, stage},
-static const struct extension stage_extensions[] = {STAGE_EXTENSIONS(ROW){0}};
+static const struct extension stage_extensions[] = {STAGE_EXTENSIONS(ROW){}};
 #undef ROW
 
 /* Other languages' files end in these too, so they count only before .glsl or .hlsl. */
@@ -44,7 +44,7 @@ static const struct extension short_stage_extensions[] = {
     {"vs", SHC_STAGE_VERTEX},          {"hs", SHC_STAGE_TESS_CONTROL},
     {"ds", SHC_STAGE_TESS_EVALUATION}, {"gs", SHC_STAGE_GEOMETRY},
     {"ps", SHC_STAGE_FRAGMENT},        {"fs", SHC_STAGE_FRAGMENT},
-    {"cs", SHC_STAGE_COMPUTE},         {0}};
+    {"cs", SHC_STAGE_COMPUTE},         {}};
 
 /* What a name or some bytes tell. */
 struct kind {
@@ -65,7 +65,7 @@ static const struct extension *take_extension(const char *name, size_t *size,
             return at;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 size_t source_stem_size(const char *name)
@@ -82,7 +82,7 @@ static struct kind kind_of_name(const char *name)
     const struct extension *stage = take_extension(name, &size, stage_extensions);
     if (language && !stage)
         stage = take_extension(name, &size, short_stage_extensions);
-    return (struct kind){language != NULL, language ? language->meaning : SHC_LANGUAGE_GLSL,
+    return (struct kind){language != nullptr, language ? language->meaning : SHC_LANGUAGE_GLSL,
                          stage ? stage->meaning : SHC_STAGE_ANY};
 }
 
@@ -197,7 +197,7 @@ bool source_load(const struct cli *cli, const char *path, const struct stat *sta
 
 char *source_name_in(const char *message, const char *name)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     for (const char *at; (at = strstr(message, SHC_SOURCE_NAME ":"));) {
         buffer_printf(&text, "%.*s%s", (int)(at - message), message, name);
         message = at + strlen(SHC_SOURCE_NAME);

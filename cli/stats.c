@@ -3,7 +3,7 @@
 
 static bool run(struct cli *cli)
 {
-    const bool as_prometheus = flag_value(cli, "prometheus") != NULL;
+    const bool as_prometheus = flag_value(cli, "prometheus") != nullptr;
     if (as_prometheus && cli->json)
         return usage_error(cli, "give either --json or --prometheus");
     json_t *stats = report_fetch(cli);
@@ -15,7 +15,7 @@ static bool run(struct cli *cli)
         report_prometheus(stats);
     } else {
         report_overview(stats);
-        report_applications(stats, NULL, SIZE_MAX);
+        report_applications(stats, nullptr, SIZE_MAX);
         report_latencies(stats);
     }
     json_decref(stats);
@@ -23,7 +23,7 @@ static bool run(struct cli *cli)
 }
 
 static const struct flag flags[] = {
-    {.name = "prometheus", .help = "print Prometheus's text format"}, {0}};
+    {.name = "prometheus", .help = "print Prometheus's text format"}, {}};
 
 const struct command stats_command = {
     .name = "stats",

@@ -35,7 +35,7 @@ void table_add_pair(struct table *table, const char *name, const char *format, .
     va_start(arguments, format);
     const int size = vasprintf(&value, format, arguments);
     va_end(arguments);
-    TABLE_ROW(table, name, checked(size < 0 ? NULL : value));
+    TABLE_ROW(table, name, checked(size < 0 ? nullptr : value));
     free(value);
 }
 
@@ -43,7 +43,7 @@ void table_add_value(struct table *table, const char *name, json_t *value)
 {
     if (!value || (json_is_array(value) && !json_array_size(value)))
         return;
-    struct buffer text = {0};
+    struct buffer text = {};
     append_plain(&text, value);
     TABLE_ROW(table, name, (const char *)text.data);
     buffer_free(&text);

@@ -29,7 +29,7 @@ static int measure(struct span text, size_t *size)
         setlocale(LC_CTYPE, "C.UTF-8");
     has_locale = true;
     wchar_t character;
-    const size_t used = mbrtowc(&character, (const char *)text.data, text.size, &(mbstate_t){0});
+    const size_t used = mbrtowc(&character, (const char *)text.data, text.size, &(mbstate_t){});
     if (used > text.size)
         return -1;
     const int width = overrides_direction(character) ? -1 : wcwidth(character);
@@ -49,7 +49,7 @@ size_t text_append_safe(struct buffer *out, struct span text, bool keep_lines)
             buffer_printf(out, "\\x%02x", byte);
         columns += width < 0 ? 4 : (size_t)width;
     }
-    checked(out->failed ? NULL : out);
+    checked(out->failed ? nullptr : out);
     return columns;
 }
 
@@ -62,7 +62,7 @@ static void write_and_free(struct buffer *text, FILE *stream)
 
 void print_safe(const char *text)
 {
-    struct buffer safe = {0};
+    struct buffer safe = {};
     text_append_safe(&safe, span_of(text, text ? strlen(text) : 0), false);
     write_and_free(&safe, stdout);
 }
@@ -90,14 +90,14 @@ void print_code(struct span code)
         fwrite(code.data, 1, code.size, stdout);
         return;
     }
-    struct buffer safe = {0};
+    struct buffer safe = {};
     text_append_safe(&safe, code, true);
     write_and_free(&safe, stdout);
 }
 
 void print_error(const char *subject, const char *message)
 {
-    struct buffer line = {0};
+    struct buffer line = {};
     buffer_printf(&line, "shadercache: ");
     if (subject) {
         text_append_safe(&line, span_of(subject, strlen(subject)), false);
@@ -184,5 +184,5 @@ void append_plain(struct buffer *text, json_t *value)
         buffer_printf(text, "%s", json_is_array(member) ? "]" : "");
         separator = " ";
     }
-    checked(text->failed ? NULL : text);
+    checked(text->failed ? nullptr : text);
 }

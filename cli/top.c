@@ -24,8 +24,8 @@ static void leave_screen(void)
     if (has_keyboard)
         tcsetattr(STDIN_FILENO, TCSANOW, &keyboard);
     /* Not stdio, as a signal handler comes here. If the terminal is gone there is nothing to do. */
-    const ssize_t ignored = write(STDOUT_FILENO, LEAVE_SCREEN, strlen(LEAVE_SCREEN));
-    (void)ignored;
+    [[maybe_unused]] const ssize_t ignored =
+        write(STDOUT_FILENO, LEAVE_SCREEN, strlen(LEAVE_SCREEN));
 }
 
 static void enter_screen(void)
@@ -59,7 +59,7 @@ static bool pause_for(double seconds)
 /* The rows that each of the two lists may take. */
 static size_t list_rows(void)
 {
-    struct winsize window = {0};
+    struct winsize window = {};
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
     return window.ws_row ? (size_t)MAX((window.ws_row - OVERVIEW_ROWS) / 2, 1) : 10;
 }
@@ -69,7 +69,7 @@ static void draw(struct cli *cli, json_t *stats, json_t *earlier)
     const size_t rows = list_rows();
     /* A new daemon counts from zero. */
     if (number_at(stats, "pid") != number_at(earlier, "pid"))
-        earlier = NULL;
+        earlier = nullptr;
     report_overview(stats);
     report_applications(stats, earlier, rows);
     json_t *misses = misses_fetch(cli, rows);
@@ -82,7 +82,7 @@ static void draw(struct cli *cli, json_t *stats, json_t *earlier)
 /* Takes over `stats`. */
 static bool watch(struct cli *cli, json_t *stats, double interval, uint64_t count, bool has_screen)
 {
-    json_t *earlier = NULL;
+    json_t *earlier = nullptr;
     bool succeeded;
     for (uint64_t shown = 0;;) {
         fputs(has_screen ? CLEAR_SCREEN : shown && !cli->json ? "\n" : "", stdout);
@@ -132,7 +132,7 @@ static bool run(struct cli *cli)
 static const struct flag flags[] = {
     {.name = "interval", .value = "TIME", .help = "how often to update (default: 1s)", .letter = 'd'},
     {.name = "count", .value = "N", .help = "print this many updates, one below the other, and end", .letter = 'n'},
-    {0}
+    {}
 };
 /* clang-format on */
 

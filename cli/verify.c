@@ -27,8 +27,8 @@ static void print(const json_t *answer, bool reconverts)
 
 static bool run(struct cli *cli)
 {
-    const bool reconverts = flag_value(cli, "reconvert") != NULL;
-    const bool repairs = flag_value(cli, "repair") != NULL;
+    const bool reconverts = flag_value(cli, "reconvert") != nullptr;
+    const bool repairs = flag_value(cli, "repair") != nullptr;
     json_t *arguments = selection_from_flags(cli);
     if (!arguments)
         return false;
@@ -53,7 +53,7 @@ static bool run(struct cli *cli)
 static const struct flag flags[] = {
     {.name = "reconvert", .help = "also compare each result with a fresh conversion"},
     {.name = "repair", .help = "remove what is wrong, so that it is converted when next needed"},
-    {0}
+    {}
 };
 /* clang-format on */
 

@@ -21,7 +21,7 @@ static bool read_answer(struct frame *reply, struct admin_answer *answer, struct
     if (reply->header.type != MESSAGE_DONE || reader.failed)
         return link_malformed_reply(error);
     *answer = (struct admin_answer){(const char *)json.data, reader.rest, reply->payload};
-    reply->payload = NULL;
+    reply->payload = nullptr;
     return true;
 }
 
@@ -52,20 +52,20 @@ static struct link *send_command(shc_client *client, struct message *message, st
         if (message->sent)
             break;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool client_admin(shc_client *client, struct admin_request *request, struct admin_answer *answer,
                   struct error *error)
 {
-    *answer = (struct admin_answer){0};
-    struct buffer json = {0};
+    *answer = (struct admin_answer){};
+    struct buffer json = {};
     buffer_append_sized(&json, span_of(request->json, strlen(request->json)));
     struct message message = {.type = MESSAGE_ADMIN,
                               .parts = {buffer_span(&json), request->data},
                               .descriptors = {request->file ? *request->file : -1},
-                              .descriptor_count = request->file != NULL};
-    struct link *link = NULL;
+                              .descriptor_count = request->file != nullptr};
+    struct link *link = nullptr;
     if (json.failed)
         error_out_of_memory(error);
     else if (json.size > FRAME_MAX_BYTES || request->data.size > FRAME_MAX_BYTES - json.size)
@@ -76,7 +76,7 @@ bool client_admin(shc_client *client, struct admin_request *request, struct admi
     buffer_free(&json);
     if (!link)
         return false;
-    struct frame reply = {0};
+    struct frame reply = {};
     bool succeeded = await_answer(link, request, &reply, error);
     if (succeeded) {
         link_give_back(link);
@@ -92,7 +92,7 @@ static bool await_end(struct link *link, struct error *error)
 {
     const int64_t until_ms = monotonic_ms() + STOP_PATIENCE_MS;
     enum transfer state = TRANSFER_BLOCKED;
-    struct frame frame = {0};
+    struct frame frame = {};
     while (state <= TRANSFER_BLOCKED && link_wait(link, false, until_ms)) {
         state = frame_receive(link->socket, &frame, FRAME_MAX_BYTES);
         if (state == TRANSFER_DONE)
@@ -112,7 +112,7 @@ static bool await_end(struct link *link, struct error *error)
 bool client_stop_daemon(shc_client *client, bool *was_running, struct error *error)
 {
     struct link *link = link_open_if_running(client, error);
-    *was_running = link != NULL;
+    *was_running = link != nullptr;
     if (!link)
         return error->status == SHC_ERROR_NO_DAEMON;
     const bool stopped =

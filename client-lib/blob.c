@@ -27,7 +27,7 @@ static shc_status ask_daemon(shc_client *client, const struct blob_call *call, s
 {
     struct error error;
     struct message message = {.type = call->type, .parts = {name, call->data}};
-    struct frame reply = {0};
+    struct frame reply = {};
     const int64_t give_up_ms = call->wait_ms ? monotonic_ms() + call->wait_ms : 0;
     struct link *link = link_exchange(client, &message, give_up_ms, &reply, &error);
     if (!link) {
@@ -37,7 +37,7 @@ static shc_status ask_daemon(shc_client *client, const struct blob_call *call, s
         return result_take_error(result, &error);
     }
     const bool was_put = call->type == MESSAGE_BLOB_PUT && reply.header.type == MESSAGE_DONE;
-    const shc_status status = was_put ? SHC_OK : result_take_reply(result, &reply, NULL);
+    const shc_status status = was_put ? SHC_OK : result_take_reply(result, &reply, nullptr);
     frame_clear(&reply);
     if (call->type == MESSAGE_BLOB_CLAIM && status == SHC_MISS)
         result->owner[OWNER_CLAIM] = link;
@@ -55,7 +55,7 @@ static shc_status resolve(shc_client *client, const shc_blob_name *name,
     struct error error;
     uint8_t storage[1024];
     struct buffer encoded = buffer_over(storage, sizeof storage);
-    shc_hash key = {0};
+    shc_hash key = {};
     shc_status status = SHC_MISS;
     bool is_sound = false;
     if (!client || (!call->data.data && call->data.size))
@@ -67,7 +67,7 @@ static shc_status resolve(shc_client *client, const shc_blob_name *name,
     else
         is_sound = encode_name(name, &encoded, &key, &error);
     if (is_sound && call->type != MESSAGE_BLOB_PUT)
-        status = hit_find(client, NULL, key, result, &error);
+        status = hit_find(client, nullptr, key, result, &error);
     if (!is_sound || status > SHC_MISS)
         status = result_take_error(result, &error);
     else if (status == SHC_MISS)
@@ -93,7 +93,7 @@ shc_status shc_blob_claim(shc_client *client, const shc_blob_name *name, uint32_
 shc_status shc_blob_put(shc_client *client, const shc_blob_name *name, const void *data,
                         size_t size, shc_result *result)
 {
-    shc_result unwanted = {0};
+    shc_result unwanted = {};
     const struct blob_call call = {.type = MESSAGE_BLOB_PUT, .data = span_of(data, size)};
     const shc_status status = resolve(client, name, &call, result ? result : &unwanted);
     shc_result_release(&unwanted);

@@ -49,7 +49,7 @@ bool library_watch_forks(void)
 static bool copy_setting(char **copy, const char *given, const char *otherwise)
 {
     const char *text = given && *given ? given : otherwise;
-    *copy = text ? strdup(text) : NULL;
+    *copy = text ? strdup(text) : nullptr;
     return *copy || !text;
 }
 
@@ -58,12 +58,12 @@ shc_status shc_client_create(const shc_client_settings *settings, shc_client **c
     static const shc_client_settings defaults;
     if (!created)
         return SHC_ERROR_INVALID;
-    *created = NULL;
+    *created = nullptr;
     if (!settings)
         settings = &defaults;
     if (memcmp(settings->reserved, defaults.reserved, sizeof defaults.reserved) != 0)
         return SHC_ERROR_UNSUPPORTED;
-    shc_client *client = library_watch_forks() ? calloc(1, sizeof *client) : NULL;
+    shc_client *client = library_watch_forks() ? calloc(1, sizeof *client) : nullptr;
     if (!client)
         return SHC_ERROR_NO_MEMORY;
 
@@ -79,8 +79,8 @@ shc_status shc_client_create(const shc_client_settings *settings, shc_client **c
     library_unlock();
     if (!copy_setting(&client->application, settings->application,
                       name ? name : platform_program_name()) ||
-        !copy_setting(&client->directory, settings->directory, NULL) ||
-        !copy_setting(&client->socket, settings->socket, NULL) ||
+        !copy_setting(&client->directory, settings->directory, nullptr) ||
+        !copy_setting(&client->socket, settings->socket, nullptr) ||
         !copy_setting(&client->daemon, settings->daemon, environment_value("SHADERCACHE_DAEMON"))) {
         shc_client_destroy(&client);
         return SHC_ERROR_NO_MEMORY;
@@ -91,10 +91,10 @@ shc_status shc_client_create(const shc_client_settings *settings, shc_client **c
 
 void shc_client_destroy(shc_client **destroyed)
 {
-    shc_client *client = destroyed ? *destroyed : NULL;
+    shc_client *client = destroyed ? *destroyed : nullptr;
     if (!client)
         return;
-    *destroyed = NULL;
+    *destroyed = nullptr;
     library_lock();
     LIST_REMOVE(client, sibling);
     links_free(client);

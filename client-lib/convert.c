@@ -14,22 +14,22 @@ enum reach {
 static bool exchange(shc_client *client, const shc_request *request, const struct input *input,
                      uint32_t flags, struct frame *reply, struct error *error)
 {
-    struct buffer storage = {0};
+    struct buffer storage = {};
     struct message message;
-    struct link *link = NULL;
+    struct link *link = nullptr;
     if (convert_message(request, input, flags, SHC_PRIORITY_URGENT, &storage, &message, error))
         link = link_exchange(client, &message, 0, reply, error);
     buffer_free(&storage);
     if (link)
         link_give_back(link);
-    return link != NULL;
+    return link != nullptr;
 }
 
 static shc_status ask_daemon(shc_client *client, const shc_request *request,
                              const struct input *input, uint32_t flags, shc_result *result)
 {
     struct error error;
-    struct frame reply = {0};
+    struct frame reply = {};
     bool answered = exchange(client, request, input, flags, &reply, &error);
     if (answered && reply.header.type == MESSAGE_NEED_INPUT) {
         frame_clear(&reply);

@@ -26,9 +26,7 @@ struct place {
  * drops calls to a function that only prefetches, unless it has been inlined. */
 INLINE void prefetch_record(const struct mapping *mapping, size_t offset)
 {
-    enum {
-        LINES = 6
-    };
+    constexpr size_t LINES = 6;
     if (offset + LINES * HOT_RECORD_ALIGNMENT <= mapping->size)
 #pragma GCC unroll 8
         for (size_t line = 0; line < LINES; line++)
@@ -137,7 +135,7 @@ static inline void keep(struct hit_log *log, uint32_t lane, const struct place *
 static inline const struct view *usable_view(shc_client *client)
 {
     const struct view *view = atomic_load(&client->view);
-    return view && view_is_alive(view) && view_is_tidy(view) ? view : NULL;
+    return view && view_is_alive(view) && view_is_tidy(view) ? view : nullptr;
 }
 
 static enum sighting look(shc_client *client, const shc_request *request, shc_hash hash,
@@ -152,7 +150,7 @@ static enum sighting look(shc_client *client, const shc_request *request, shc_ha
     if (sighting == SIGHTING_FOUND) {
         if (!request)
             result_take_blob(result, place->body);
-        keep(view->log, lane, place, NULL, !request || !chain_has_second_step(request), result);
+        keep(view->log, lane, place, nullptr, !request || !chain_has_second_step(request), result);
     }
     reader_leave(lane);
     return sighting;
@@ -167,7 +165,7 @@ bool hit_find_both_steps(shc_client *client, const shc_request *request, shc_has
     struct place module;
     struct place place;
     const bool is_found =
-        view && find_conversion(view, request, hash, &module, NULL) == SIGHTING_FOUND &&
+        view && find_conversion(view, request, hash, &module, nullptr) == SIGHTING_FOUND &&
         find_conversion(view, &second, result_code_hash(module.lead), &place, result) ==
             SIGHTING_FOUND;
     if (is_found)
@@ -186,7 +184,7 @@ static shc_status renew_view(shc_client *client, shc_hash input, struct error *e
         view_tidy(view);
     else if (view)
         links_forget_daemon(client);
-    const bool has_asked = client->view_link != NULL;
+    const bool has_asked = client->view_link != nullptr;
     reclaim_sweep();
     library_unlock();
     if (has_asked)
@@ -201,7 +199,7 @@ static shc_status renew_view(shc_client *client, shc_hash input, struct error *e
 static shc_status fetch_segment(shc_client *client, uint32_t serial, struct error *error)
 {
     struct message message = {.type = MESSAGE_SEGMENT, .parts = {span_of(&serial, sizeof serial)}};
-    struct frame reply = {0};
+    struct frame reply = {};
     struct link *link = link_exchange(client, &message, 0, &reply, error);
     if (!link)
         return error->status;

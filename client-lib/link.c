@@ -179,13 +179,13 @@ static bool greet(struct link *link, const shc_hash *first_input, struct error *
     const struct hello hello = {.magic = PROTOCOL_MAGIC,
                                 .protocol_version = PROTOCOL_VERSION,
                                 .table_version = first_input ? HOT_TABLE_VERSION : 0,
-                                .first_input = first_input ? *first_input : (shc_hash){0}};
+                                .first_input = first_input ? *first_input : (shc_hash){}};
     struct message message = {
         .type = MESSAGE_HELLO,
         .parts = {span_of(&hello, sizeof hello), span_of(name, strnlen(name, LIMIT_NAME_BYTES))}};
-    struct frame reply = {0};
+    struct frame reply = {};
     const bool greeted = link_send(link, &message, error) && link_receive(link, &reply, 0, error) &&
-                         accept_welcome(link, &reply, first_input != NULL, error);
+                         accept_welcome(link, &reply, first_input != nullptr, error);
     frame_clear(&reply);
     return greeted;
 }
@@ -196,7 +196,7 @@ static struct link *link_new(shc_client *client, struct error *error)
     struct link *link = malloc(sizeof *link);
     if (!link) {
         error_out_of_memory(error);
-        return NULL;
+        return nullptr;
     }
     library_lock();
     *link = (struct link){.client = client, .socket = platform_socket(), .in_use = true};
@@ -207,7 +207,7 @@ static struct link *link_new(shc_client *client, struct error *error)
     if (link->socket >= 0)
         return link;
     link_close(link);
-    return NULL;
+    return nullptr;
 }
 
 static struct link *connect_and_greet(shc_client *client, bool may_start,
@@ -218,7 +218,7 @@ static struct link *connect_and_greet(shc_client *client, bool may_start,
     for (int attempt = 0; attempt < LINK_ATTEMPTS; attempt++) {
         struct link *link = link_new(client, error);
         if (!link)
-            return NULL;
+            return nullptr;
         const bool reached = reach_daemon(client, link->socket, may_start, error);
         if (reached && greet(link, first_input, error))
             return link;
@@ -226,17 +226,17 @@ static struct link *connect_and_greet(shc_client *client, bool may_start,
         if (!reached || error->status != SHC_ERROR_NO_DAEMON)
             break;
     }
-    return NULL;
+    return nullptr;
 }
 
 struct link *link_open(shc_client *client, struct error *error)
 {
-    return connect_and_greet(client, true, NULL, error);
+    return connect_and_greet(client, true, nullptr, error);
 }
 
 struct link *link_open_if_running(shc_client *client, struct error *error)
 {
-    return connect_and_greet(client, false, NULL, error);
+    return connect_and_greet(client, false, nullptr, error);
 }
 
 struct link *link_open_with_view(shc_client *client, shc_hash first_input, struct error *error)
@@ -276,7 +276,7 @@ struct link *link_exchange(shc_client *client, struct message *message, int64_t 
     for (int attempt = 0; attempt < LINK_ATTEMPTS; attempt++) {
         struct link *link = link_take(client, error);
         if (!link)
-            return NULL;
+            return nullptr;
         if (link_send(link, message, error) && link_receive(link, reply, give_up_ms, error))
             return link;
         frame_clear(reply);
@@ -286,5 +286,5 @@ struct link *link_exchange(shc_client *client, struct message *message, int64_t 
         }
         link_close_broken(link);
     }
-    return NULL;
+    return nullptr;
 }

@@ -26,7 +26,7 @@ static void add_shelf(void)
     struct shelf *shelf = aligned_alloc(SHELF_BYTES, SHELF_BYTES);
     if (!shelf)
         return;
-    *shelf = (struct shelf){0};
+    *shelf = (struct shelf){};
     for (size_t i = SHELF_HANDLES; i--;) {
         shelf->handles[i].next_free = shelf->first_free;
         shelf->first_free = &shelf->handles[i];
@@ -40,7 +40,7 @@ static shc_module *take_handle(void)
     if (LIST_EMPTY(&shelves_with_room))
         add_shelf();
     struct shelf *shelf = LIST_FIRST(&shelves_with_room);
-    shc_module *handle = shelf ? shelf->first_free : NULL;
+    shc_module *handle = shelf ? shelf->first_free : nullptr;
     if (handle) {
         shelf->first_free = handle->next_free;
         if (++shelf->taken == SHELF_HANDLES)
@@ -70,11 +70,11 @@ shc_status shc_module_create(const void *code, size_t size, shc_module **created
     struct error error;
     if (!created)
         return SHC_ERROR_INVALID;
-    *created = NULL;
+    *created = nullptr;
     if (!input_check(code, size, &error))
         return error.status;
-    uint8_t *bytes = library_watch_forks() ? malloc(size) : NULL;
-    shc_module *module = bytes ? take_handle() : NULL;
+    uint8_t *bytes = library_watch_forks() ? malloc(size) : nullptr;
+    shc_module *module = bytes ? take_handle() : nullptr;
     if (!module) {
         free(bytes);
         return SHC_ERROR_NO_MEMORY;
@@ -90,6 +90,6 @@ void shc_module_destroy(shc_module **module)
     if (module && *module) {
         free((*module)->bytes);
         give_back(*module);
-        *module = NULL;
+        *module = nullptr;
     }
 }

@@ -44,9 +44,9 @@ static struct letter *take_first(struct outbox *outbox)
     outbox->first = letter->next;
     outbox->bytes -= letter->message.parts[0].size;
     if (outbox->last == letter)
-        outbox->last = NULL;
+        outbox->last = nullptr;
     if (outbox->last_urgent == letter)
-        outbox->last_urgent = NULL;
+        outbox->last_urgent = nullptr;
     return letter;
 }
 
@@ -79,7 +79,7 @@ void outbox_drop_cancellation(struct outbox *outbox, uint32_t id)
 
 void outbox_keep_prefetches(struct outbox *outbox, bool for_new_connection)
 {
-    struct outbox kept = {0};
+    struct outbox kept = {};
     while (outbox->first) {
         struct letter *letter = take_first(outbox);
         if (for_new_connection)

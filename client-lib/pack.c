@@ -8,7 +8,7 @@ static shc_status exchange(shc_client *client, struct admin_request *request, co
 {
     struct error error;
     struct admin_answer answer;
-    *result = (shc_result){0};
+    *result = (shc_result){};
     if (!client || fault) {
         error_set(&error, SHC_ERROR_INVALID, "%s", fault ? fault : "the client is NULL");
         return result_take_error(result, &error);
@@ -23,13 +23,13 @@ static shc_status exchange(shc_client *client, struct admin_request *request, co
 shc_status shc_pack_export(shc_client *client, shc_result *result)
 {
     struct admin_request request = {.json = "{\"command\":\"export\",\"own_requests\":true}"};
-    return result ? exchange(client, &request, NULL, result) : SHC_ERROR_INVALID;
+    return result ? exchange(client, &request, nullptr, result) : SHC_ERROR_INVALID;
 }
 
 static shc_status import(shc_client *client, struct admin_request request, const char *fault,
                          shc_result *result)
 {
-    shc_result unwanted = {0};
+    shc_result unwanted = {};
     request.json = "{\"command\":\"import\",\"own_requests\":true}";
     const shc_status status = exchange(client, &request, fault, result ? result : &unwanted);
     shc_result_release(&unwanted);
@@ -39,11 +39,11 @@ static shc_status import(shc_client *client, struct admin_request request, const
 shc_status shc_pack_import(shc_client *client, const void *data, size_t size, shc_result *result)
 {
     return import(client, (struct admin_request){.data = span_of(data, size)},
-                  !data && size ? "the data is NULL" : NULL, result);
+                  !data && size ? "the data is NULL" : nullptr, result);
 }
 
 shc_status shc_pack_import_file(shc_client *client, int descriptor, shc_result *result)
 {
     return import(client, (struct admin_request){.file = &descriptor},
-                  fcntl(descriptor, F_GETFD) < 0 ? "the descriptor is not open" : NULL, result);
+                  fcntl(descriptor, F_GETFD) < 0 ? "the descriptor is not open" : nullptr, result);
 }

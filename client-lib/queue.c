@@ -82,7 +82,7 @@ static bool post(shc_queue *queue, const shc_request *request, const struct inpu
         return false;
     if (!is_busy(queue))
         queue->heard_ms = monotonic_ms();
-    struct buffer storage = {0};
+    struct buffer storage = {};
     struct message message;
     bool posted = convert_message(request, input, flags, priority, &storage, &message, error);
     message.id = id;
@@ -103,7 +103,7 @@ static bool ensure_free_id(shc_queue *queue, struct error *error)
     if (!buffer_reserve(&queue->free_ids, (count + 1) * sizeof(uint32_t)) ||
         !buffer_reserve(&queue->sent, sizeof(struct task *)))
         return error_out_of_memory(error);
-    buffer_append(&queue->sent, &(struct task *){NULL}, sizeof(struct task *));
+    buffer_append(&queue->sent, &(struct task *){nullptr}, sizeof(struct task *));
     buffer_append_u32(&queue->free_ids, (uint32_t)count);
     return true;
 }
@@ -132,17 +132,17 @@ static struct task *take_sent(shc_queue *queue, size_t id)
 {
     size_t count;
     struct task **tasks = sent_tasks(queue, &count);
-    struct task *task = id < count ? tasks[id] : NULL;
+    struct task *task = id < count ? tasks[id] : nullptr;
     if (!task)
-        return NULL;
-    tasks[id] = NULL;
+        return nullptr;
+    tasks[id] = nullptr;
     buffer_append_u32(&queue->free_ids, (uint32_t)id);
     queue->awaited--;
     if (!task->is_cancelled)
         return task;
     queue->cancelled--;
     task_free(task);
-    return NULL;
+    return nullptr;
 }
 
 static bool begin_second_step(struct task *task)
@@ -150,7 +150,7 @@ static bool begin_second_step(struct task *task)
     if (!chain_has_second_step(&task->request))
         return false;
     task->module = task->completion.result;
-    task->completion.result = (shc_result){0};
+    task->completion.result = (shc_result){};
     task->request = chain_second_step(&task->request);
     task->input = input_of_result(&task->module);
     task->flags = 0;
@@ -204,7 +204,7 @@ static void recover(shc_queue *queue, enum transfer state)
     link_close_broken(queue->link);
     frame_clear(&queue->incoming);
     outbox_keep_prefetches(&queue->outbox, true);
-    queue->link = NULL;
+    queue->link = nullptr;
     if (is_busy(queue) && state == TRANSFER_CLOSED && ++queue->reconnections < LINK_ATTEMPTS)
         queue->link = link_open(queue->client, &error);
     if (!queue->link) {
@@ -264,7 +264,8 @@ static void pump(shc_queue *queue)
 
 static void wait_and_pump(shc_queue *queue, int64_t until_ms)
 {
-    link_wait(queue->link, queue->outbox.first != NULL, MIN(until_ms, silence_deadline_ms(queue)));
+    link_wait(queue->link, queue->outbox.first != nullptr,
+              MIN(until_ms, silence_deadline_ms(queue)));
     pump(queue);
 }
 
@@ -278,7 +279,7 @@ static void aim_beacon(shc_queue *queue)
     else if (is_busy(queue))
         in_ms = MAX(silence_deadline_ms(queue) - monotonic_ms(), 0);
     platform_beacon_aim(&queue->beacon, queue->link ? queue->link->socket : -1,
-                        queue->outbox.first != NULL, (int32_t)in_ms);
+                        queue->outbox.first != nullptr, (int32_t)in_ms);
 }
 
 shc_status shc_queue_create(shc_client *client, shc_queue **created)
@@ -288,7 +289,7 @@ shc_status shc_queue_create(shc_client *client, shc_queue **created)
     shc_queue *queue = calloc(1, sizeof *queue);
     if (queue && !platform_beacon_open(&queue->beacon)) {
         free(queue);
-        queue = NULL;
+        queue = nullptr;
     }
     *created = queue;
     if (!queue)
@@ -326,11 +327,11 @@ static size_t cancel_tasks(shc_queue *queue, const uint64_t *tag)
 
 void shc_queue_destroy(shc_queue **destroyed)
 {
-    shc_queue *queue = destroyed ? *destroyed : NULL;
+    shc_queue *queue = destroyed ? *destroyed : nullptr;
     if (!queue)
         return;
-    *destroyed = NULL;
-    cancel_tasks(queue, NULL);
+    *destroyed = nullptr;
+    cancel_tasks(queue, nullptr);
     outbox_keep_prefetches(&queue->outbox, false);
     while (queue->link && queue->link->socket >= 0 && queue->outbox.first)
         wait_and_pump(queue, INT64_MAX);
@@ -398,7 +399,7 @@ shc_status shc_queue_collect(shc_queue *queue, int32_t wait_ms, shc_completion *
 {
     if (!queue || !completion)
         return SHC_ERROR_INVALID;
-    *completion = (shc_completion){0};
+    *completion = (shc_completion){};
     if (TAILQ_EMPTY(&queue->ready)) {
         const int64_t until_ms = wait_ms < 0 ? INT64_MAX : monotonic_ms() + wait_ms;
         pump(queue);
@@ -411,7 +412,7 @@ shc_status shc_queue_collect(shc_queue *queue, int32_t wait_ms, shc_completion *
     if (task) {
         TAILQ_REMOVE(&queue->ready, task, link);
         *completion = task->completion;
-        task->completion.result = (shc_result){0};
+        task->completion.result = (shc_result){};
         task_free(task);
     }
     aim_beacon(queue);

@@ -5,22 +5,22 @@
 #include <sys/mman.h>
 
 static struct lane_counter readers[HOT_LANES];
-static _Alignas(64) atomic_uintptr_t lane_owners[HOT_LANES];
-static _Alignas(64) struct mapping *retired;
+static alignas(64) atomic_uintptr_t lane_owners[HOT_LANES];
+static alignas(64) struct mapping *retired;
 
 struct mapping *mapping_open(int descriptor, size_t least_size, enum sharing sharing)
 {
     size_t size;
     if (!platform_shared_size(descriptor, &size) || size < least_size)
-        return NULL;
-    struct mapping *mapping = aligned_alloc(_Alignof(struct mapping), sizeof *mapping);
+        return nullptr;
+    struct mapping *mapping = aligned_alloc(alignof(struct mapping), sizeof *mapping);
     if (!mapping)
-        return NULL;
+        return nullptr;
     *mapping = (struct mapping){.base = platform_map(descriptor, size, sharing), .size = size};
     if (mapping->base)
         return mapping;
     free(mapping);
-    return NULL;
+    return nullptr;
 }
 
 /* The first threads each get a lane to themselves; later ones share, which is only slower.

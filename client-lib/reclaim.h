@@ -9,7 +9,7 @@
 #include "common/hot_table.h"
 
 struct lane_counter {
-    _Alignas(64) atomic_uint count;
+    alignas(64) atomic_uint count;
 };
 
 struct mapping {

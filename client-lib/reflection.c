@@ -17,7 +17,7 @@ shc_status shc_reflect(shc_client *client, const shc_request *request, shc_resul
     if (!result)
         return SHC_ERROR_INVALID;
     if (request && reflection) {
-        *reflection = (shc_reflection){0};
+        *reflection = (shc_reflection){};
         shc_request reflecting = *request;
         reflecting.target = SHC_TARGET_REFLECTION;
         const shc_status status = shc_convert(client, &reflecting, result);
@@ -26,7 +26,7 @@ shc_status shc_reflect(shc_client *client, const shc_request *request, shc_resul
         shc_result_release(result);
         error_set(&error, SHC_ERROR_UNSUPPORTED, "the daemon's reflection has an unknown format");
     } else {
-        *result = (shc_result){0};
+        *result = (shc_result){};
         error_set(&error, SHC_ERROR_INVALID, "the request or the reflection is NULL");
     }
     return result_take_error(result, &error);

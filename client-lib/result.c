@@ -35,7 +35,7 @@ static bool read_success(shc_result *result, const struct frame *reply, const sh
     const struct span lead = span_of(reader_take(&reader, lead_size), lead_size);
     if (!request)
         result_take_blob(result, reader.rest);
-    else if (!result_take_record(result, lead, reader.rest, request, NULL))
+    else if (!result_take_record(result, lead, reader.rest, request, nullptr))
         return false;
     result->key = head.key;
     result->served = (shc_served)head.served;
@@ -58,7 +58,7 @@ shc_status result_take_reply(shc_result *result, struct frame *reply, const shc_
         return result_take_error(result, &error);
     }
     result->owner[OWNER_STORAGE] = reply->payload;
-    reply->payload = NULL;
+    reply->payload = nullptr;
     return status;
 }
 

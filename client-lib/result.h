@@ -16,9 +16,7 @@ enum owner {
 /* In pieces, as GCC would clear the whole with an instruction that is slow to start. */
 static inline void result_clear(shc_result *result)
 {
-    enum {
-        PIECE = 32
-    };
+    constexpr size_t PIECE = 32;
 #pragma GCC unroll 16
     for (size_t at = 0; at < sizeof *result; at += PIECE)
         memset((uint8_t *)result + at, 0, MIN(PIECE, sizeof *result - at));

@@ -6,7 +6,7 @@ void view_install(shc_client *client, int index, int log)
 {
     struct mapping *index_mapping = mapping_open(index, sizeof(struct hot_index), SHARE_READ_ONLY);
     struct mapping *log_mapping = mapping_open(log, sizeof(struct hit_log), SHARE_WRITABLE);
-    struct view *view = index_mapping && log_mapping ? calloc(1, sizeof *view) : NULL;
+    struct view *view = index_mapping && log_mapping ? calloc(1, sizeof *view) : nullptr;
     if (!view) {
         reclaim_retire(index_mapping);
         reclaim_retire(log_mapping);
@@ -48,14 +48,14 @@ void view_tidy(struct view *view)
     for (size_t i = 0; i < HOT_MAX_SEGMENTS; i++) {
         const struct mapping *mapping = atomic_load(&view->segments[i]);
         if (mapping && !is_live(view, mapping->serial))
-            reclaim_retire(atomic_exchange(&view->segments[i], NULL));
+            reclaim_retire(atomic_exchange(&view->segments[i], nullptr));
     }
 }
 
 void view_retire(shc_client *client)
 {
-    struct view *view = atomic_exchange(&client->view, NULL);
-    client->view_link = NULL;
+    struct view *view = atomic_exchange(&client->view, nullptr);
+    client->view_link = nullptr;
     if (!view)
         return;
     for (size_t i = 0; i < HOT_MAX_SEGMENTS; i++)

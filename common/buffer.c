@@ -6,11 +6,11 @@
 
 bool buffer_grow(struct buffer *buffer, size_t extra)
 {
-    uint8_t *data = NULL;
+    uint8_t *data = nullptr;
     size_t capacity = 0;
     if (!buffer->failed && extra <= SIZE_MAX / 2 - buffer->size) {
         capacity = MAX(buffer->size + extra, MAX(buffer->capacity * 2, 256));
-        data = realloc(buffer->borrowed ? NULL : buffer->data, capacity);
+        data = realloc(buffer->borrowed ? nullptr : buffer->data, capacity);
     }
     if (!data) {
         buffer->failed = true;
@@ -26,14 +26,14 @@ void buffer_free(struct buffer *buffer)
 {
     if (!buffer->borrowed)
         free(buffer->data);
-    *buffer = (struct buffer){0};
+    *buffer = (struct buffer){};
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const int length = vsnprintf(NULL, 0, format, arguments);
+    const int length = vsnprintf(nullptr, 0, format, arguments);
     va_end(arguments);
     if (length < 0 || !buffer_reserve(buffer, (size_t)length + 1)) {
         buffer->failed = true;

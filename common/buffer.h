@@ -5,7 +5,6 @@
 
 #include "common/util.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -55,14 +54,14 @@ static inline bool buffer_reserve(struct buffer *buffer, size_t extra)
 static inline void *buffer_extend(struct buffer *buffer, size_t size)
 {
     if (!buffer_reserve(buffer, size))
-        return NULL;
+        return nullptr;
     buffer->size += size;
     return buffer->data + buffer->size - size;
 }
 
 static inline void buffer_append(struct buffer *buffer, const void *data, size_t size)
 {
-    void *end = size ? buffer_extend(buffer, size) : NULL;
+    void *end = size ? buffer_extend(buffer, size) : nullptr;
     if (end)
         memcpy(end, data, size);
 }
@@ -90,7 +89,7 @@ static inline const void *reader_take(struct reader *reader, size_t size)
 {
     if (reader->failed || size > reader->rest.size) {
         reader->failed = true;
-        return NULL;
+        return nullptr;
     }
     const uint8_t *start = reader->rest.data;
     if (size)

@@ -6,8 +6,6 @@
 
 #include "common/shadercache-types.h"
 
-#include <stdbool.h>
-
 static inline bool chain_has_second_step(const shc_request *request)
 {
     return request->language != SHC_LANGUAGE_SPIRV &&

@@ -26,7 +26,7 @@ static inline void sleep_us(uint32_t microseconds)
 {
     const struct timespec span = {(time_t)(microseconds / 1000000),
                                   (long)(microseconds % 1000000) * 1000};
-    nanosleep(&span, NULL);
+    nanosleep(&span, nullptr);
 }
 
 #endif

@@ -93,7 +93,7 @@ bool directive_take_file_name(struct span *operands, struct span *name)
     const int closer = directive_take(operands, "\"")  ? '"'
                        : directive_take(operands, "<") ? '>'
                                                        : 0;
-    const uint8_t *end = closer ? memchr(operands->data, closer, operands->size) : NULL;
+    const uint8_t *end = closer ? memchr(operands->data, closer, operands->size) : nullptr;
     if (!end)
         return false;
     *name = span_of(operands->data, (size_t)(end - operands->data));

@@ -27,7 +27,7 @@ bool error_set(struct error *error, shc_status status, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    describe(error, NULL, format, arguments);
+    describe(error, nullptr, format, arguments);
     va_end(arguments);
     error->status = status;
     return false;

@@ -4,8 +4,6 @@
 #include "common/shadercache-types.h"
 #include "common/util.h"
 
-#include <stdbool.h>
-
 /* Why something failed, in words fit for the user. */
 struct error {
     shc_status status;

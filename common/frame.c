@@ -77,7 +77,7 @@ void frame_clear(struct frame *frame)
         if (frame->descriptors[i] >= 0)
             close(frame->descriptors[i]);
     free(frame->payload);
-    *frame = (struct frame){0};
+    *frame = (struct frame){};
 }
 
 struct frame_header message_header(const struct message *message)

@@ -12,7 +12,7 @@
 
 struct frame_header {
     uint32_t size; /* of the payload */
-    uint32_t type;
+    enum message_type type;
     uint32_t id;
 };
 

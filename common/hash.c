@@ -18,7 +18,7 @@ struct hash_text hash_format(shc_hash hash)
 {
     static const char digits[] = "0123456789abcdef";
     const uint8_t *bytes = (const uint8_t *)&hash;
-    struct hash_text text = {{0}};
+    struct hash_text text = {};
     for (size_t i = 0; i < sizeof hash; i++) {
         text.digits[2 * i] = digits[bytes[i] >> 4];
         text.digits[2 * i + 1] = digits[bytes[i] & 15];

@@ -23,7 +23,7 @@
 #define HOT_LANES 16U
 
 /* The values are stored. */
-enum entry_kind {
+enum entry_kind : uint32_t {
     ENTRY_SUMMARY = 0,
     ENTRY_RESULT = 1,
     ENTRY_BLOB = 2
@@ -34,7 +34,7 @@ enum entry_kind {
  * of many entries share a page. */
 struct hot_record {
     shc_hash key;
-    uint32_t kind;
+    enum entry_kind kind;
     uint32_t lead_size;
     uint32_t ticket; /* its bit in a hit log */
     uint32_t cost_us;
@@ -53,10 +53,10 @@ struct hot_index {
     /* Counts retired segments, so that clients know when to unmap some. */
     atomic_uint_least32_t retirements;
     /* The serial number of each live segment, at that number modulo the array's size. */
-    _Alignas(64) atomic_uint_least32_t serials[HOT_MAX_SEGMENTS];
+    alignas(64) atomic_uint_least32_t serials[HOT_MAX_SEGMENTS];
     /* Linear probing. From the top: 16 bits of the key, a segment's serial number (never 0 and
      * never reused), and the record's offset in units of its alignment. */
-    _Alignas(64) atomic_uint_least64_t slots[HOT_MAX_SLOTS];
+    alignas(64) atomic_uint_least64_t slots[HOT_MAX_SLOTS];
 };
 
 static inline uint64_t hot_slot_make(shc_hash key, uint32_t serial, size_t offset)
@@ -112,7 +112,7 @@ static inline uint64_t hot_probe_next(const struct hot_index *index, shc_hash ke
  */
 struct hit_log {
     struct {
-        _Alignas(64) atomic_uint_least64_t hits;
+        alignas(64) atomic_uint_least64_t hits;
         atomic_uint_least64_t saved_us;
     } lanes[HOT_LANES];
     atomic_uint_least32_t tickets[HOT_MAX_RECORDS / 32];

@@ -15,7 +15,7 @@
 const char *environment_value(const char *name)
 {
     const char *value = getenv(name);
-    return value && *value ? value : NULL;
+    return value && *value ? value : nullptr;
 }
 
 /* Leaves the path empty rather than cut short. */

@@ -45,7 +45,7 @@ bool mailbox_take(struct mailbox *mailbox, struct buffer *letter)
     const uint32_t used = end - start;
     const bool is_whole =
         size && size <= MAX_LETTER_BYTES && used <= MAILBOX_BYTES && sizeof size + size <= used;
-    void *out = is_whole ? buffer_extend(letter, size) : NULL;
+    void *out = is_whole ? buffer_extend(letter, size) : nullptr;
     atomic_store(&mailbox->read, out ? copy_out(mailbox, position, out, size) : end);
-    return out != NULL;
+    return out != nullptr;
 }

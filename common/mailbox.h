@@ -12,7 +12,7 @@
 
 struct mailbox {
     /* Bytes so far, modulo 2^32. */
-    _Alignas(64) atomic_uint_least32_t written;
+    alignas(64) atomic_uint_least32_t written;
     atomic_uint_least32_t read;
     uint8_t ring[MAILBOX_BYTES];
 };

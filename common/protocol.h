@@ -15,7 +15,7 @@
 /* How a pack begins. The rest of its format is the daemon's concern. */
 #define PACK_MAGIC "\x89SHCPACK"
 
-enum message_type {
+enum message_type : uint32_t {
     /* From a client. */
     MESSAGE_HELLO = 1,      /* struct hello, the application's name → WELCOME */
     MESSAGE_STOP = 2,       /* → end of file, once the daemon is done */

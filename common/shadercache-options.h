@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#define SHC_MSL_VERSION(major, minor) ((major)*10000U + (minor)*100U)
+#define SHC_MSL_VERSION(major, minor) ((major) * 10000U + (minor) * 100U)
 
 typedef enum shc_option_id {
     SHC_OPTION_NONE = 0,

@@ -12,7 +12,7 @@ bool parse_size(const char *text, uint64_t *bytes, struct error *error)
     double value = strtod(text, &end);
     const bool is_number = end != text && text + strspn(text, "0123456789.") == end;
     end += strspn(end, " ");
-    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : nullptr;
     if (unit) {
         value *= (double)(UINT64_C(1) << 10 * (unit - units + 1));
         end += strcasecmp(end + 1, "iB") == 0 ? 2 : 1;

@@ -35,7 +35,7 @@ static bool subject_open(struct subject *subject, struct span input, enum verdic
 {
     subject->words = (const uint32_t *)input.data;
     subject->count = input.size / sizeof(uint32_t);
-    subject->swapped = NULL;
+    subject->swapped = nullptr;
     subject->verdict = verdict;
     subject->invalid.status = SHC_OK;
     if (input.size % sizeof(uint32_t))
@@ -91,7 +91,7 @@ bool convert_validate(struct span module, enum verdict *verdict, struct error *e
 bool convert_disassemble(struct span module, struct buffer *text, struct error *error)
 {
     struct subject subject;
-    struct buffer copy = {0};
+    struct buffer copy = {};
     bool done = subject_open(&subject, module, VERDICT_NONE, error);
     if (done) {
         buffer_append(&copy, subject.words, module.size);
@@ -135,7 +135,7 @@ static bool run_passes(struct job *job, struct pass_output *output, struct error
     };
     if (!plan.passes || passes_run(&plan, job->subject.words, job->subject.count, output, error))
         return true;
-    *output = (struct pass_output){0};
+    *output = (struct pass_output){};
     if (request->passes || error->status == SHC_ERROR_NO_MEMORY)
         return false;
     error_set(&job->note, SHC_OK, "the default passes were skipped: %s", error->message);
@@ -151,7 +151,7 @@ static bool run_backend(const struct backend_job *job, struct buffer *out, struc
     shc_result result = job->known;
     result.code = (const char *)job->words;
     result.size = job->count * sizeof *job->words;
-    return result_write(&result, NULL, out, error);
+    return result_write(&result, nullptr, out, error);
 }
 
 static bool convert_module(struct job *job, struct buffer *out, struct error *error)
@@ -162,7 +162,7 @@ static bool convert_module(struct job *job, struct buffer *out, struct error *er
         error_set(&job->note, SHC_OK,
                   "the module uses something that the validator does not know, so only its "
                   "structure was checked");
-    struct pass_output passed = {0};
+    struct pass_output passed = {};
     if (!run_passes(job, &passed, error))
         return false;
 
@@ -197,11 +197,11 @@ static bool convert_spirv(struct span input, const shc_request *request, enum ve
 static bool convert_source(struct span input, const shc_request *request, struct buffer *out,
                            struct error *error)
 {
-    struct buffer module = {0};
+    struct buffer module = {};
     bool converted = frontend_compile(request, input, &module, error);
     const shc_result result = {
         .code = (const char *)module.data, .size = module.size, .facts.stage = request->stage};
-    converted = converted && result_write(&result, NULL, out, error);
+    converted = converted && result_write(&result, nullptr, out, error);
     buffer_free(&module);
     return converted;
 }

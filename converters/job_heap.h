@@ -4,7 +4,6 @@
 #ifndef CONVERTERS_JOB_HEAP_H
 #define CONVERTERS_JOB_HEAP_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 bool job_heap_open(uint64_t limit);

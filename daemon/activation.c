@@ -22,9 +22,9 @@ bool activation_take(int *listener, struct sockaddr_un *address, struct error *e
     const char *count = environment_value("LISTEN_FDS");
     const int socket = FIRST_HANDED_DESCRIPTOR;
     *listener = -1;
-    if (!addressee || !count || strtol(addressee, NULL, 10) != getpid())
+    if (!addressee || !count || strtol(addressee, nullptr, 10) != getpid())
         return true;
-    *address = (struct sockaddr_un){0};
+    *address = (struct sockaddr_un){};
     if (strcmp(count, "1") != 0 || !socket_option(socket, SO_ACCEPTCONN) ||
         socket_option(socket, SO_TYPE) != SOCK_STREAM ||
         getsockname(socket, (struct sockaddr *)address, &(socklen_t){sizeof *address - 1}) != 0 ||

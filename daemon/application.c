@@ -12,7 +12,7 @@ static bool is_utf8(const char *text)
 {
     json_t *string = json_string(text);
     json_decref(string);
-    return string != NULL;
+    return string != nullptr;
 }
 
 static struct application *find_named(const struct applications *applications, const char *name)
@@ -26,7 +26,7 @@ static struct application *find_named(const struct applications *applications, c
 
 struct application *applications_find(struct applications *applications, struct span given)
 {
-    char text[LIMIT_NAME_BYTES + 1] = {0};
+    char text[LIMIT_NAME_BYTES + 1] = {};
     memcpy(text, given.data, MIN(given.size, LIMIT_NAME_BYTES));
     if (!is_utf8(text))
         for (char *at = text; *at; at++)
@@ -51,7 +51,7 @@ void applications_free(struct applications *applications)
         next = LIST_NEXT(at, link);
         free(at);
     }
-    *applications = (struct applications){0};
+    *applications = (struct applications){};
 }
 
 void count_answer(struct counters *counters, struct application *application, shc_served served,

@@ -19,12 +19,12 @@ static void on_opened(struct store_task *task)
     if (daemon->phase != PHASE_SERVING)
         return;
     if (daemon->background.warming_is_due || task->failed)
-        warm_stale(daemon, NULL);
+        warm_stale(daemon, nullptr);
     for (size_t i = 0; i < count_layers(&daemon->layers); i++) {
         const struct layer *layer = layer_at(&daemon->layers, i);
         struct error ignored; /* its requests are then converted when they are made */
         if (layer->requests)
-            warm_from_pack(daemon, &(struct warm_source){.file = layer->pack->file}, NULL,
+            warm_from_pack(daemon, &(struct warm_source){.file = layer->pack->file}, nullptr,
                            &ignored);
     }
 }
@@ -46,6 +46,6 @@ void background_tick(struct daemon *daemon)
     if (TAILQ_EMPTY(&daemon->chores.list) && wait_ms && quiet_ms >= wait_ms &&
         daemon->background.compacted_ms <= now_ms - quiet_ms) {
         daemon->background.compacted_ms = now_ms;
-        compact_start(daemon, NULL);
+        compact_start(daemon, nullptr);
     }
 }

@@ -39,8 +39,8 @@ static void end_call(struct blob_call *call)
 {
     struct session *session = call->session;
     TAILQ_REMOVE(&session->daemon->blobs.calls, call, link);
-    session->blob_call = NULL;
-    call->session = NULL;
+    session->blob_call = nullptr;
+    call->session = nullptr;
     if (call->state != BLOB_CLAIMING)
         session_release(session, 0);
     if (call->state != BLOB_READING)
@@ -83,7 +83,7 @@ static void answer_absent(struct blob_call *call)
     call->state = BLOB_WAITING;
     if (!call->wants_claim ||
         !find_call(&call->session->daemon->blobs, call->lookup.key, BLOB_CLAIMING))
-        answer(call, NULL, SHC_SERVED_NONE);
+        answer(call, nullptr, SHC_SERVED_NONE);
 }
 
 static void on_store_answer(struct store_lookup *lookup, const struct entry *found)
@@ -107,15 +107,14 @@ void blobs_abandon(struct session *session)
         return;
     const struct blobs *blobs = &session->daemon->blobs;
     struct blob_call *heir =
-        call->state == BLOB_CLAIMING ? find_call(blobs, call->lookup.key, BLOB_WAITING) : NULL;
+        call->state == BLOB_CLAIMING ? find_call(blobs, call->lookup.key, BLOB_WAITING) : nullptr;
     end_call(call);
     if (heir)
-        answer(heir, NULL, SHC_SERVED_NONE);
+        answer(heir, nullptr, SHC_SERVED_NONE);
 }
 
-void blobs_yield(struct session *session, struct frame *frame)
+void blobs_yield(struct session *session, struct frame *)
 {
-    (void)frame;
     blobs_abandon(session);
 }
 
@@ -130,8 +129,8 @@ void blobs_get(struct session *session, struct frame *frame)
         return;
     }
     const struct hot_record *record = hot_find(&daemon->hot, ENTRY_BLOB, key);
-    struct bytes *data = record ? hot_copy(&daemon->hot, record) : NULL;
-    struct blob_call *call = data || !record ? malloc(sizeof *call) : NULL;
+    struct bytes *data = record ? hot_copy(&daemon->hot, record) : nullptr;
+    struct blob_call *call = data || !record ? malloc(sizeof *call) : nullptr;
     if (!call) {
         bytes_unref(data);
         session_reply_no_memory(session, frame->header.id);
@@ -187,12 +186,12 @@ void blobs_put(struct session *session, struct frame *frame)
         error_set(&error, SHC_ERROR_LIMIT,
                   "the blob has %zu bytes; the limit is %" PRIu64 " (max_blob_size)",
                   reader.rest.size, daemon->settings.max_blob_size);
-        channel_send_failure(&session->channel, frame->header.id, &error, NULL);
+        channel_send_failure(&session->channel, frame->header.id, &error, nullptr);
         return;
     }
     struct bytes *whole = frame_take_payload(frame);
     entry.identity = daemon->build.identity;
-    entry.payload = whole ? bytes_slice(whole, reader.rest) : NULL;
+    entry.payload = whole ? bytes_slice(whole, reader.rest) : nullptr;
     entry.blob_space = bytes_copy(space);
     bytes_unref(whole);
     if (entry.payload && entry.blob_space) {

@@ -47,7 +47,7 @@ static bool hash_file(const char *path, shc_hash *hash)
         shc_hash so_far;
         uint8_t bytes[64 * KIB];
     } block;
-    block.so_far = (shc_hash){0};
+    block.so_far = (shc_hash){};
     ssize_t got;
     while ((got = read(file, block.bytes, sizeof block.bytes)) > 0)
         block.so_far = hash_bytes(&block, sizeof block.so_far + (size_t)got);
@@ -71,7 +71,7 @@ static bool hash_worker(const struct program_file *worker, int notes, shc_hash *
         *hash = memo.hash;
         return true;
     }
-    const bool is_settled = time(NULL) - worker->stamp.changed_seconds > SETTLED_SECONDS;
+    const bool is_settled = time(nullptr) - worker->stamp.changed_seconds > SETTLED_SECONDS;
     if (!hash_file(worker->path, hash))
         return false;
     memo = (struct memo){.stamp = worker->stamp, .hash = *hash};

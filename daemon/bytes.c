@@ -6,9 +6,9 @@
 
 struct bytes *bytes_new(size_t size)
 {
-    struct bytes *bytes = size <= SIZE_MAX - HEADER_SIZE ? malloc(HEADER_SIZE + size) : NULL;
+    struct bytes *bytes = size <= SIZE_MAX - HEADER_SIZE ? malloc(HEADER_SIZE + size) : nullptr;
     if (bytes)
-        *bytes = (struct bytes){(uint8_t *)bytes + HEADER_SIZE, size, 1, NULL, false};
+        *bytes = (struct bytes){(uint8_t *)bytes + HEADER_SIZE, size, 1, nullptr, false};
     return bytes;
 }
 

@@ -27,7 +27,7 @@ void bytes_unref(struct bytes *bytes);
 
 static inline struct span bytes_span(const struct bytes *bytes)
 {
-    return bytes ? span_of(bytes->data, bytes->size) : span_of(NULL, 0);
+    return bytes ? span_of(bytes->data, bytes->size) : span_of(nullptr, 0);
 }
 
 #endif

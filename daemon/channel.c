@@ -180,7 +180,7 @@ void channel_send_failure(struct channel *channel, uint32_t id, const struct err
     uint8_t storage[FAILURE_HEAD_BYTES];
     struct buffer head = buffer_over(storage, sizeof storage);
     failure_write(error, &head);
-    channel_send(channel, MESSAGE_FAILURE, id, buffer_span(&head), partial, NULL);
+    channel_send(channel, MESSAGE_FAILURE, id, buffer_span(&head), partial, nullptr);
 }
 
 void channel_send_now(struct channel *channel, struct message *message)
@@ -201,6 +201,6 @@ struct bytes *frame_take_payload(struct frame *frame)
 {
     struct bytes *payload = bytes_adopt(frame->payload, frame->header.size);
     if (payload)
-        frame->payload = NULL;
+        frame->payload = nullptr;
     return payload;
 }

@@ -85,7 +85,7 @@ static void on_wake(uv_async_t *handle)
     const struct daemon *daemon = handle->loop->data;
     for (struct chore *chore = TAILQ_FIRST(&daemon->chores.list); chore;
          chore = TAILQ_NEXT(chore, link)) {
-        chore_errand *errand = atomic_exchange(&chore->errand, NULL);
+        chore_errand *errand = atomic_exchange(&chore->errand, nullptr);
         if (errand == finish) {
             finish(chore);
             uv_async_send(handle); /* the list has changed, so the rest wait a round */
@@ -122,11 +122,11 @@ static bool has_room(struct chore *draft)
 struct chore *chore_new(size_t size, struct chore *draft)
 {
     error_out_of_memory(&draft->error);
-    struct chore *chore = has_room(draft) ? calloc(1, size) : NULL;
+    struct chore *chore = has_room(draft) ? calloc(1, size) : nullptr;
     if (chore)
         memcpy(chore, draft, sizeof *chore);
     else
-        chore_answer(draft, false, NULL, NULL);
+        chore_answer(draft, false, nullptr, nullptr);
     return chore;
 }
 

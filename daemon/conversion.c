@@ -40,7 +40,7 @@ static void begin(const struct conversion *draft)
     struct listener *listener = &session->daemon->listener;
     const bool is_dropped = draft->is_prefetch && listener->prefetch_bytes >= MAX_PREFETCH_BYTES;
     struct conversion *conversion =
-        recipe->request && !is_dropped ? malloc(sizeof *conversion) : NULL;
+        recipe->request && !is_dropped ? malloc(sizeof *conversion) : nullptr;
     if (!conversion) {
         bytes_unref(recipe->input);
         bytes_unref(recipe->request);
@@ -64,9 +64,9 @@ static void begin(const struct conversion *draft)
 static void chain_prefetch(const struct conversion *first, struct bytes *record)
 {
     struct decoded_request decoded;
-    struct buffer encoded = {0};
+    struct buffer encoded = {};
     struct error ignored;
-    shc_result module = {0};
+    shc_result module = {};
     if (request_decode(bytes_span(first->query.recipe.request), &decoded, &ignored) &&
         chain_has_second_step(&decoded.request) && result_read(bytes_span(record), &module)) {
         const shc_request request = chain_second_step(&decoded.request);
@@ -156,7 +156,7 @@ static void start(struct session *session, struct frame *frame, bool is_mail)
     struct error error;
     if (has_input && !check_input(session->daemon, reader.rest, head.input_hash, &error)) {
         if (!is_mail)
-            channel_send_failure(&session->channel, draft.id, &error, NULL);
+            channel_send_failure(&session->channel, draft.id, &error, nullptr);
         return;
     }
     struct bytes *payload = frame_take_payload(frame);
@@ -181,7 +181,7 @@ void conversions_collect_mail(struct session *session)
         return;
     /* A client that keeps writing must not keep the loop here. */
     for (size_t taken = 0; taken < MAILBOX_BYTES;) {
-        struct buffer letter = {0};
+        struct buffer letter = {};
         if (!mailbox_take(&session->drain.log->mailbox, &letter))
             return;
         taken += MAX(letter.size, sizeof(struct convert_head));
@@ -207,5 +207,5 @@ void conversion_cancel(struct session *session, struct frame *frame)
 
 void conversions_abandon(struct session *session)
 {
-    cancel_matching(session, NULL);
+    cancel_matching(session, nullptr);
 }

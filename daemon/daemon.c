@@ -92,9 +92,8 @@ static void on_tick(uv_timer_t *timer)
         daemon_stop(daemon);
 }
 
-static void on_signal(uv_signal_t *handle, int number)
+static void on_signal(uv_signal_t *handle, int)
 {
-    (void)number;
     daemon_stop(handle->loop->data);
 }
 
@@ -129,7 +128,7 @@ static bool open_store(struct daemon *daemon, struct error *error)
     if (!layers_open(&daemon->layers, daemon->settings.packs, daemon->build.identity))
         return error_out_of_memory(error);
     daemon->store = store_open(&daemon->loop, &settings, error);
-    return daemon->store != NULL;
+    return daemon->store != nullptr;
 }
 
 bool daemon_open(struct daemon *daemon, struct error *error)
@@ -150,11 +149,10 @@ bool daemon_open(struct daemon *daemon, struct error *error)
     return false;
 }
 
-static void close_handle(uv_handle_t *handle, void *unused)
+static void close_handle(uv_handle_t *handle, void *)
 {
-    (void)unused;
     if (!uv_is_closing(handle))
-        uv_close(handle, NULL);
+        uv_close(handle, nullptr);
 }
 
 void daemon_run(struct daemon *daemon)
@@ -162,7 +160,7 @@ void daemon_run(struct daemon *daemon)
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     remote_close(&daemon->remote);
     store_close(daemon->store);
-    uv_walk(&daemon->loop, close_handle, NULL);
+    uv_walk(&daemon->loop, close_handle, nullptr);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     uv_loop_close(&daemon->loop);
     misses_close(&daemon->misses);

@@ -46,7 +46,7 @@ static inline void entry_unref(struct entry *entry)
     bytes_unref(entry->recipe.request);
     bytes_unref(entry->summary);
     bytes_unref(entry->blob_space);
-    *entry = (struct entry){0};
+    *entry = (struct entry){};
 }
 
 #endif

@@ -20,7 +20,7 @@ static void forget(struct failure **place)
     if (*place)
         bytes_unref((*place)->partial);
     free(*place);
-    *place = NULL;
+    *place = nullptr;
 }
 
 void failures_remember(struct failures *failures, shc_hash key, const struct outcome *outcome,

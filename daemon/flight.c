@@ -21,7 +21,7 @@ struct flight {
 static void detach(struct query *query)
 {
     LIST_REMOVE(query, fellow);
-    query->flight = NULL;
+    query->flight = nullptr;
 }
 
 static struct query *take_waiter(struct flight *flight)
@@ -81,11 +81,11 @@ static void land_result(struct flight *flight, struct bytes *record, uint32_t co
             store_note_uses(daemon->store, application, &entry->key, 1);
     }
     if (needs_storing)
-        store_put(daemon->store, entry, NULL);
+        store_put(daemon->store, entry, nullptr);
     flight_free(flight);
 }
 
-static void land_verdict(struct flight *flight, uint32_t verdict)
+static void land_verdict(struct flight *flight, enum verdict verdict)
 {
     struct entry *entry = &flight->entry;
     entry->payload = bytes_copy(bytes_span(entry->summary));
@@ -96,7 +96,7 @@ static void land_verdict(struct flight *flight, uint32_t verdict)
     }
     memcpy(entry->payload->data, &verdict, sizeof verdict);
     hot_publish(&flight->daemon->hot, entry);
-    store_put(flight->daemon->store, entry, NULL);
+    store_put(flight->daemon->store, entry, nullptr);
     LIST_REMOVE(flight, neighbour);
     for (struct query *query; (query = take_waiter(flight));)
         query_resume(query, entry->payload);
@@ -138,7 +138,7 @@ static void on_job_done(struct job *job, const struct outcome *outcome)
 
 static void dismiss_lookups(struct flight *flight)
 {
-    LIST_HEAD(, query) lookups = {NULL};
+    LIST_HEAD(, query) lookups = {nullptr};
     for (struct query *query = LIST_FIRST(&flight->waiters), *next; query; query = next) {
         next = LIST_NEXT(query, fellow);
         if (query->is_lookup) {
@@ -232,7 +232,7 @@ static struct flight *flight_new(const struct query *query, enum flight_kind kin
 {
     struct flight *flight = calloc(1, sizeof *flight);
     if (!flight)
-        return NULL;
+        return nullptr;
     flight->daemon = query->daemon;
     flight->kind = kind;
     flight->entry = (struct entry){.kind = kind == FLIGHT_RESULT ? ENTRY_RESULT : ENTRY_SUMMARY,

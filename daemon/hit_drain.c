@@ -14,7 +14,7 @@ bool hit_drain_open(struct hit_drain *drain)
     drain->log = platform_share(sizeof *drain->log, SHARE_WRITABLE, &drain->descriptor);
     if (drain->log)
         platform_prefault(drain->log, sizeof drain->log->lanes);
-    return drain->log != NULL;
+    return drain->log != nullptr;
 }
 
 void hit_drain_close(struct hit_drain *drain)
@@ -24,7 +24,7 @@ void hit_drain_close(struct hit_drain *drain)
     munmap(drain->log, sizeof *drain->log);
     if (drain->descriptor >= 0)
         close(drain->descriptor);
-    drain->log = NULL;
+    drain->log = nullptr;
 }
 
 static uint64_t take_count(atomic_uint_least64_t *counter, uint64_t credible)

@@ -12,7 +12,7 @@
 #define GRAIN (64 * KIB)
 #define MAX_SEGMENT_SIZE LARGE_PAGE_BYTES
 
-_Static_assert(MAX_SEGMENT_SIZE / HOT_RECORD_ALIGNMENT <= 0x10000, "offsets fit in a slot");
+static_assert(MAX_SEGMENT_SIZE / HOT_RECORD_ALIGNMENT <= 0x10000, "offsets fit in a slot");
 
 bool hot_open(struct hot *hot, shc_hash identity, uint64_t max_bytes, struct error *error)
 {
@@ -67,13 +67,13 @@ const struct hot_record *hot_find(const struct hot *hot, enum entry_kind kind, s
 {
     struct hot_probe probe;
     const uint64_t slot = seek(hot, key, &probe);
-    return slot && record_at(hot, slot)->kind == kind ? record_at(hot, slot) : NULL;
+    return slot && record_at(hot, slot)->kind == kind ? record_at(hot, slot) : nullptr;
 }
 
 const struct hot_record *hot_find_ticket(const struct hot *hot, uint32_t ticket)
 {
     const uint64_t slot = hot->ticket_slots[ticket];
-    return slot ? record_at(hot, slot) : NULL;
+    return slot ? record_at(hot, slot) : nullptr;
 }
 
 struct bytes *hot_copy(const struct hot *hot, const struct hot_record *record)
@@ -161,8 +161,8 @@ static void retire(struct hot *hot, struct hot_segment *segment)
     close(segment->descriptor);
     hot->bytes -= segment->size;
     if (hot->filling == segment)
-        hot->filling = NULL;
-    segment->base = NULL;
+        hot->filling = nullptr;
+    segment->base = nullptr;
 }
 
 static void release_record(struct hot *hot, uint64_t slot)
@@ -204,7 +204,7 @@ static struct hot_segment *add_segment(struct hot *hot, size_t size)
                                     .first_ticket = hot->next_ticket};
     segment->base = platform_share(size, SHARE_READ_ONLY, &segment->descriptor);
     if (!segment->base)
-        return NULL;
+        return nullptr;
     /* The first stays sparse, as a daemon that is started for one shader needs little of it. */
     if (hot->bytes && size == LARGE_PAGE_BYTES && platform_make_large_page(segment->base))
         segment->prefaulted_start = 0;
@@ -217,7 +217,7 @@ static struct hot_segment *add_segment(struct hot *hot, size_t size)
 static struct hot_segment *find_room(struct hot *hot, size_t size)
 {
     if (size > hot->max_bytes / 4)
-        return NULL;
+        return nullptr;
     /* Tickets go round, and none may come up again while its record lives. */
     struct hot_segment *oldest;
     while ((oldest = TAILQ_FIRST(&hot->oldest_first)) &&

@@ -19,10 +19,8 @@ static void make_room(struct listener *listener)
     session_end(victim ? victim : TAILQ_FIRST(&listener->sessions));
 }
 
-static void on_connection(uv_poll_t *poll, int status, int events)
+static void on_connection(uv_poll_t *poll, int, int)
 {
-    (void)status;
-    (void)events;
     struct listener *listener = CONTAINER_OF(poll, struct listener, poll);
     const int socket = platform_accept(listener->daemon->residence.listener);
     uid_t user;
@@ -42,7 +40,7 @@ static void on_connection(uv_poll_t *poll, int status, int events)
 bool listener_start(struct listener *listener, struct daemon *daemon, struct error *error)
 {
     /* A session may hold a few descriptors, and the table and the workers need their own. */
-    struct rlimit files = {0};
+    struct rlimit files = {};
     getrlimit(RLIMIT_NOFILE, &files);
     const rlim_t affordable = files.rlim_cur / (FRAME_MAX_DESCRIPTORS + 3);
     listener->max_sessions = (size_t)MAX(MIN(affordable, MAX_SESSIONS), 1);
@@ -58,7 +56,7 @@ bool listener_start(struct listener *listener, struct daemon *daemon, struct err
 void listener_stop(struct listener *listener)
 {
     listener->is_resting = false;
-    uv_close((uv_handle_t *)&listener->poll, NULL);
+    uv_close((uv_handle_t *)&listener->poll, nullptr);
 }
 
 void listener_end_sessions(struct listener *listener)

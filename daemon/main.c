@@ -29,7 +29,7 @@ static void silence(int descriptor)
 }
 
 /* The launcher's process: ends as soon as the daemon is listening, or as the daemon did. */
-static _Noreturn void await_daemon(pid_t daemon, int ready)
+[[noreturn]] static void await_daemon(pid_t daemon, int ready)
 {
     char byte;
     int status = 0;

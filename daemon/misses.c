@@ -104,7 +104,7 @@ void misses_note(struct daemon *daemon, const char *application, const struct re
         outcome->served != SHC_SERVED_CONVERTED)
         return;
     struct misses *misses = &daemon->misses;
-    struct miss *miss = misses->waiting_bytes < MAX_WAITING_BYTES ? malloc(sizeof *miss) : NULL;
+    struct miss *miss = misses->waiting_bytes < MAX_WAITING_BYTES ? malloc(sizeof *miss) : nullptr;
     if (!miss) {
         misses->counts[outcome->kind == OUTCOME_FAILED ? MISS_FAILED : MISS_UNEXAMINED]++;
         return;
@@ -115,7 +115,7 @@ void misses_note(struct daemon *daemon, const char *application, const struct re
                           .input_hash = recipe->input_hash,
                           .summary = bytes_ref(outcome->summary),
                           .request = bytes_copy(bytes_span(recipe->request)),
-                          .failure = outcome->error ? strdup(outcome->error->message) : NULL};
+                          .failure = outcome->error ? strdup(outcome->error->message) : nullptr};
     const bool lacks_verdict = make_key(miss, daemon->build.identity);
     miss->cause = lacks_verdict && outcome->kind == OUTCOME_ABSENT
                       ? MISS_NOT_VALIDATED

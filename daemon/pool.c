@@ -30,13 +30,13 @@ static struct job *take_next(struct pool *pool)
     LIST_FOREACH (worker, &pool->workers, link)
         brisk += worker->job && now_ms - worker->since_ms < SLOW_MS;
     const bool has_room = brisk < pool->size && pool->running < pool->size + MAX_EXTRA_WORKERS;
-    return has_room ? schedule_take(&pool->schedule, true) : NULL;
+    return has_room ? schedule_take(&pool->schedule, true) : nullptr;
 }
 
 /* The one that worked last has the warmest caches. */
 static struct worker *find_idle(const struct pool *pool)
 {
-    struct worker *best = NULL;
+    struct worker *best = nullptr;
     struct worker *worker;
     LIST_FOREACH (worker, &pool->workers, link)
         if (worker_is_idle(worker) && (!best || worker->since_ms > best->since_ms))

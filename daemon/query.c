@@ -9,7 +9,7 @@ void query_finish(struct query *query, const struct outcome *outcome)
     struct outcome own = *outcome;
     own.summary = query->summary;
     bytes_unref(query->normalized);
-    query->summary = query->normalized = NULL;
+    query->summary = query->normalized = nullptr;
     query->done(query, &own);
     bytes_unref(own.summary);
 }
@@ -72,11 +72,11 @@ static bool seek_stored_summary(struct query *query)
 
 static bool scan_input(struct query *query, struct error *error)
 {
-    struct buffer summary = {0};
+    struct buffer summary = {};
     bool scanned =
         summary_scan(query->recipe.language, bytes_span(query->recipe.input), &summary, error);
     if (scanned) {
-        query->summary = summary.failed ? NULL : bytes_copy(buffer_span(&summary));
+        query->summary = summary.failed ? nullptr : bytes_copy(buffer_span(&summary));
         scanned = query->summary || error_out_of_memory(error);
     }
     buffer_free(&summary);

@@ -80,7 +80,7 @@ static void leave_signpost(const struct residence *residence, const char *direct
     struct error ignored;
     const char *actual = residence->location.socket.sun_path;
     if (!environment_value("SHADERCACHE_SOCKET") &&
-        location_prepare(directory, NULL, true, &usual, &ignored) &&
+        location_prepare(directory, nullptr, true, &usual, &ignored) &&
         remove_stale_socket(&usual.socket, &ignored) && symlink(actual, usual.socket.sun_path) != 0)
         perror("shadercached: cannot link the socket into the data folder");
 }
@@ -126,7 +126,7 @@ bool residence_take(struct residence *residence, const char *directory, const ch
 
 const char *residence_directory(const struct residence *residence)
 {
-    return residence->directory_lock >= 0 ? residence->location.directory : NULL;
+    return residence->directory_lock >= 0 ? residence->location.directory : nullptr;
 }
 
 bool residence_is_reachable(const struct residence *residence)

@@ -15,7 +15,7 @@ struct share *share_new(void)
 {
     struct share *share = calloc(1, sizeof *share);
     if (!share)
-        return NULL;
+        return nullptr;
     for (size_t rank = 0; rank < RANK_COUNT; rank++)
         TAILQ_INIT(&share->jobs[rank]);
     return share_ref(share);
@@ -41,7 +41,7 @@ bool job_would_gain(const struct job *job, const struct share *share, shc_priori
 
 void schedule_init(struct schedule *schedule)
 {
-    *schedule = (struct schedule){0};
+    *schedule = (struct schedule){};
     for (size_t rank = 0; rank < RANK_COUNT; rank++)
         TAILQ_INIT(&schedule->turns[rank]);
 }
@@ -80,7 +80,7 @@ static struct share *first_in_turn(const struct schedule *schedule, size_t rank,
 
 struct job *schedule_take(struct schedule *schedule, bool unserved_only)
 {
-    struct share *chosen = NULL;
+    struct share *chosen = nullptr;
     size_t chosen_rank = 0;
     for (size_t rank = 0; rank < RANK_COUNT; rank++) {
         struct share *share = first_in_turn(schedule, rank, unserved_only);
@@ -90,7 +90,7 @@ struct job *schedule_take(struct schedule *schedule, bool unserved_only)
         }
     }
     if (!chosen)
-        return NULL;
+        return nullptr;
     schedule->passed_over[chosen_rank] = 0;
     TAILQ_REMOVE(&schedule->turns[chosen_rank], chosen, turns[chosen_rank]);
     TAILQ_INSERT_TAIL(&schedule->turns[chosen_rank], chosen, turns[chosen_rank]);

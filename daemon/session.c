@@ -14,7 +14,7 @@
 
 void session_reply(struct session *session, enum message_type type, uint32_t id)
 {
-    channel_send(&session->channel, type, id, span_of(NULL, 0), NULL, NULL);
+    channel_send(&session->channel, type, id, span_of(nullptr, 0), nullptr, nullptr);
 }
 
 /* Reads ahead what the application used before, once for each launch. It is put off until the first
@@ -34,7 +34,7 @@ void session_answer(struct session *session, uint32_t id, const struct outcome *
     if (outcome->kind == OUTCOME_FOUND) {
         const struct result_head head = {.key = outcome->key, .served = outcome->served};
         channel_send(&session->channel, MESSAGE_RESULT, id, span_of(&head, sizeof head),
-                     outcome->payload, NULL);
+                     outcome->payload, nullptr);
     } else if (outcome->kind == OUTCOME_FAILED) {
         channel_send_failure(&session->channel, id, outcome->error, outcome->payload);
         daemon->counters.failures++;
@@ -53,12 +53,12 @@ void session_reply_malformed(struct session *session, const struct frame *frame)
     struct error error;
     error_set(&error, SHC_ERROR_INVALID, "malformed frame of type %u with %u bytes",
               frame->header.type, frame->header.size);
-    channel_send_failure(&session->channel, frame->header.id, &error, NULL);
+    channel_send_failure(&session->channel, frame->header.id, &error, nullptr);
 }
 
 void session_reply_no_memory(struct session *session, uint32_t id)
 {
-    channel_send_failure(&session->channel, id, outcome_no_memory().error, NULL);
+    channel_send_failure(&session->channel, id, outcome_no_memory().error, nullptr);
 }
 
 static void update_pause(struct session *session)
@@ -135,12 +135,11 @@ static void handle_hello(struct session *session, struct frame *frame)
     channel_send_now(&session->channel, &reply);
     close(spare->descriptor);
     session->drain = (struct hit_drain){spare->log, -1};
-    spare->log = NULL;
+    spare->log = nullptr;
 }
 
-static void handle_stop(struct session *session, struct frame *frame)
+static void handle_stop(struct session *session, struct frame *)
 {
-    (void)frame;
     /* Left open on purpose: the client sees its end when the process ends. */
     fcntl(session->channel.socket, F_DUPFD_CLOEXEC, 0);
     daemon_stop(session->daemon);
@@ -168,7 +167,7 @@ static void on_frame(struct channel *channel, struct frame *frame)
     };
     struct session *session = CONTAINER_OF(channel, struct session, channel);
     struct daemon *daemon = session->daemon;
-    const uint32_t type = frame->header.type;
+    const enum message_type type = frame->header.type;
     TAILQ_REMOVE(&daemon->listener.sessions, session, link);
     TAILQ_INSERT_TAIL(&daemon->listener.sessions, session, link);
     if (type != MESSAGE_ADMIN && type != MESSAGE_HELLO)
@@ -182,7 +181,7 @@ static void on_frame(struct channel *channel, struct frame *frame)
         struct error error;
         error_set(&error, SHC_ERROR_UNSUPPORTED,
                   "the daemon, version " PACKAGE_VERSION ", knows no frame of type %u", type);
-        channel_send_failure(channel, frame->header.id, &error, NULL);
+        channel_send_failure(channel, frame->header.id, &error, nullptr);
     }
 }
 
@@ -237,7 +236,7 @@ void session_end(struct session *session)
     channel_close(&session->channel);
     abandon_requests(session);
     conversions_collect_mail(session);
-    const bool had_log = session->drain.log != NULL;
+    const bool had_log = session->drain.log != nullptr;
     hit_drain_run(&session->drain, session->daemon, session->application);
     hit_drain_close(&session->drain);
     if (had_log && !listener->spare_drain.log)

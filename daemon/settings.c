@@ -39,7 +39,8 @@ struct setting {
 #define UNBOUNDED (UINT64_C(1) << 60)
 
 static const struct setting table[] = {
-    {FIELD(socket), SETTING_TEXT, NULL, 0, 0, "the socket's path; by default in the data folder"},
+    {FIELD(socket), SETTING_TEXT, nullptr, 0, 0,
+     "the socket's path; by default in the data folder"},
     {FIELD(max_size), SETTING_SIZE, "2G", MIB, UNBOUNDED, "the cap on the data folder"},
     {FIELD(memory_size), SETTING_SIZE, "256M", 256 * KIB, UNBOUNDED, "the cap on shared memory"},
     {FIELD(max_input_size), SETTING_SIZE, "64M", 1, LIMIT_INPUT_BYTES,
@@ -53,11 +54,11 @@ static const struct setting table[] = {
      "how long a daemon started on demand outlives its clients; 0 is for ever"},
     {FIELD(compact_seconds), SETTING_NUMBER, "60", 0, UINT32_MAX,
      "how long the store must be quiet before it is compacted; 0 is never"},
-    {FIELD(packs), SETTING_TEXT, NULL, 0, 0,
+    {FIELD(packs), SETTING_TEXT, nullptr, 0, 0,
      "read-only packs, or folders of them, to serve from; separated by colons"},
-    {FIELD(remote), SETTING_URL, NULL, 0, 0,
+    {FIELD(remote), SETTING_URL, nullptr, 0, 0,
      "a Redis server to share results through: redis://HOST:PORT, redis+unix:///PATH or off"},
-    {FIELD(remote_password_file), SETTING_TEXT, NULL, 0, 0, "a file with the remote's password"},
+    {FIELD(remote_password_file), SETTING_TEXT, nullptr, 0, 0, "a file with the remote's password"},
     {FIELD(remote_read_only), SETTING_SWITCH, "no", 0, 1, "never write to the remote"},
     {FIELD(remote_timeout_ms), SETTING_NUMBER, "250", 1, 60000,
      "how long the remote may be silent before it is skipped"},
@@ -73,7 +74,7 @@ struct spelling {
 
 static struct spelling respell(const char *name, char from, char to, int (*change_case)(int))
 {
-    struct spelling spelling = {{0}};
+    struct spelling spelling = {};
     for (size_t i = 0; name[i] && i + 1 < sizeof spelling.text; i++)
         spelling.text[i] = (char)(name[i] == from ? to : change_case((unsigned char)name[i]));
     return spelling;
@@ -127,7 +128,7 @@ static bool apply(struct settings *settings, const struct setting *setting, cons
     if (is_text(setting)) {
         char **field = text_field(settings, setting);
         free(*field);
-        *field = *text ? strdup(text) : NULL;
+        *field = *text ? strdup(text) : nullptr;
         return *field || !*text || error_out_of_memory(error);
     }
     uint64_t value = 0;
@@ -153,7 +154,7 @@ static bool apply_by_name(struct settings *settings, const char *name, const cha
                           struct error *error)
 {
     const struct spelling wanted = respell(name, '-', '_', tolower);
-    const char *names[SETTING_COUNT + 1] = {0};
+    const char *names[SETTING_COUNT + 1] = {};
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         names[i] = table[i].name;
         if (strcmp(wanted.text, names[i]) == 0)
@@ -163,9 +164,8 @@ static bool apply_by_name(struct settings *settings, const char *name, const cha
                      name_nearest(wanted.text, names));
 }
 
-static int on_config_line(void *user, const char *section, const char *name, const char *value)
+static int on_config_line(void *user, const char *, const char *name, const char *value)
 {
-    (void)section;
     struct config_reading *reading = user;
     if (!reading->has_failed)
         reading->has_failed = !apply_by_name(reading->settings, name, value, reading->error);
@@ -251,21 +251,21 @@ static enum invocation read_flags(int argc, char **argv, struct flags *flags,
 {
     struct spelling names[SETTING_COUNT];
     struct option options[SETTING_COUNT + 6] = {
-        [SETTING_COUNT] = {"dir", required_argument, NULL, 'd'},
-        {"config", required_argument, NULL, 'c'},
-        {"detach", no_argument, NULL, 'D'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},
+        [SETTING_COUNT] = {"dir", required_argument, nullptr, 'd'},
+        {"config", required_argument, nullptr, 'c'},
+        {"detach", no_argument, nullptr, 'D'},
+        {"help", no_argument, nullptr, 'h'},
+        {"version", no_argument, nullptr, 'V'},
     };
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         names[i] = respell(table[i].name, '_', '-', tolower);
-        options[i] = (struct option){names[i].text, required_argument, NULL, UCHAR_MAX + (int)i};
+        options[i] = (struct option){names[i].text, required_argument, nullptr, UCHAR_MAX + (int)i};
     }
-    for (int option; (option = getopt_long(argc, argv, ":hV", options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, ":hV", options, nullptr)) != -1;) {
         if (option >= UCHAR_MAX) {
             flags->values[option - UCHAR_MAX] = optarg;
         } else if (option == 'd') {
-            settings->directory = *optarg ? optarg : NULL;
+            settings->directory = *optarg ? optarg : nullptr;
         } else if (option == 'c') {
             flags->config = optarg;
         } else if (option == 'D') {
@@ -314,8 +314,8 @@ static bool apply_overrides(struct settings *settings, const struct setting *set
 
 enum invocation settings_load(int argc, char **argv, struct settings *settings, struct error *error)
 {
-    *settings = (struct settings){0};
-    struct flags flags = {0};
+    *settings = (struct settings){};
+    struct flags flags = {};
     const enum invocation invocation = read_flags(argc, argv, &flags, settings, error);
     if (invocation != INVOCATION_RUN)
         return invocation;

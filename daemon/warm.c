@@ -180,8 +180,8 @@ bool warm_is_due(struct database *db, shc_hash identity)
     const struct sql_value *values = VALUES(sql_hash(&identity));
     if (sql_integer(db, "SELECT 1 FROM warmed WHERE identity = ?", values))
         return false;
-    sql_run(db, "DELETE FROM warmed", NULL);
-    if (sql_integer(db, "SELECT 1 FROM entries", NULL))
+    sql_run(db, "DELETE FROM warmed", nullptr);
+    if (sql_integer(db, "SELECT 1 FROM entries", nullptr))
         return true;
     sql_run(db, "INSERT INTO warmed VALUES (?)", values);
     return false;
@@ -214,7 +214,7 @@ static bool list_pack(struct chore *chore, struct database *db)
             continue;
         if (warming->application && row_by_key(db, listed->key, &row) &&
             hash_equal(row.identity, chore->daemon->build.identity)) {
-            take_marks(warming, db, row.id, NULL);
+            take_marks(warming, db, row.id, nullptr);
             warming->requests++;
             warming->present++;
         } else {
@@ -260,7 +260,7 @@ static void end(struct chore *chore, bool succeeded)
     if (warming->first_error.status != SHC_OK)
         json_object_set_new(answer, "first_error", json_text(warming->first_error.message));
     release(warming);
-    chore_answer(chore, succeeded, answer, NULL);
+    chore_answer(chore, succeeded, answer, nullptr);
 }
 
 static bool take_source(struct warming *warming, const struct warm_source *source)
@@ -289,7 +289,7 @@ static bool start(struct chore *draft, const struct warm_source *source)
     release(warming_of(chore));
     free(chore);
     error_set(&draft->error, SHC_ERROR_NO_MEMORY, "the daemon is out of memory or descriptors");
-    chore_answer(draft, false, NULL, NULL);
+    chore_answer(draft, false, nullptr, nullptr);
     return false;
 }
 

@@ -18,7 +18,7 @@
 static struct job *take_job(struct worker *worker)
 {
     struct job *job = worker->job;
-    worker->job = NULL;
+    worker->job = nullptr;
     worker->since_ms = uv_now(worker->process.loop);
     return job;
 }
@@ -44,7 +44,7 @@ static bool read_result(const struct job *job, const struct frame *frame, struct
         return false;
     if (job->type == MESSAGE_JOB_VALIDATE)
         return head.verdict == VERDICT_VALID || head.verdict == VERDICT_BEYOND_VALIDATOR;
-    return job->type == MESSAGE_JOB_DISASSEMBLE || result_read(*record, &(shc_result){0});
+    return job->type == MESSAGE_JOB_DISASSEMBLE || result_read(*record, &(shc_result){});
 }
 
 static bool take_answer(struct worker *worker, struct frame *frame)
@@ -84,9 +84,8 @@ static void on_frame(struct channel *channel, struct frame *frame)
         worker_kill(worker);
 }
 
-static void on_end(struct channel *channel, enum transfer cause)
+static void on_end(struct channel *channel, enum transfer)
 {
-    (void)cause;
     worker_kill(CONTAINER_OF(channel, struct worker, channel));
 }
 
@@ -172,9 +171,9 @@ static int spawn(struct worker *worker, int socket)
     struct daemon *daemon = worker->pool->daemon;
     char memory[24];
     snprintf(memory, sizeof memory, "%" PRIu64, daemon->settings.worker_memory);
-    char *arguments[] = {daemon->build.worker.path, memory, NULL};
+    char *arguments[] = {daemon->build.worker.path, memory, nullptr};
     /* No variable can change a result, and the locale is C. */
-    char *environment[] = {NULL};
+    char *environment[] = {nullptr};
     uv_stdio_container_t streams[3] = {[WORKER_SOCKET] = {UV_INHERIT_FD, {.fd = socket}}};
     /* Its own session keeps a terminal's signals for the daemon to act on. */
     const uv_process_options_t options = {.exit_cb = on_process_exit,
@@ -199,7 +198,7 @@ struct worker *worker_start(struct pool *pool, struct error *error)
     int ends[2];
     if (!daemon_check_build(pool->daemon) || !platform_socket_pair(ends)) {
         error_set_errno(error, SHC_ERROR_NO_MEMORY, "cannot start a worker");
-        return NULL;
+        return nullptr;
     }
     int failure = UV_ENOMEM;
     struct worker *worker = calloc(1, sizeof *worker);
@@ -215,7 +214,7 @@ struct worker *worker_start(struct pool *pool, struct error *error)
     close(ends[1]);
     if (failure) {
         error_set(error, SHC_ERROR_NO_MEMORY, "cannot start a worker: %s", uv_strerror(failure));
-        return NULL;
+        return nullptr;
     }
     LIST_INSERT_HEAD(&pool->workers, worker, link);
     return worker;

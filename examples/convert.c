@@ -23,7 +23,7 @@ int main(int argc, char **argv)
     fclose(file);
 
     shc_client *client;
-    shc_status status = shc_client_create(NULL, &client);
+    shc_status status = shc_client_create(nullptr, &client);
     if (status != SHC_OK) {
         fprintf(stderr, "%s\n", shc_status_name(status));
         return 1;

@@ -14,12 +14,12 @@
 
 /* What the application passed to vkCreateDescriptorSetLayout. */
 static const VkDescriptorSetLayoutBinding material_set[] = {
-    {0, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1, VK_SHADER_STAGE_ALL_GRAPHICS, NULL},
-    {1, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1, VK_SHADER_STAGE_FRAGMENT_BIT, NULL},
-    {2, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 4, VK_SHADER_STAGE_FRAGMENT_BIT, NULL},
+    {0, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1, VK_SHADER_STAGE_ALL_GRAPHICS, nullptr},
+    {1, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1, VK_SHADER_STAGE_FRAGMENT_BIT, nullptr},
+    {2, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 4, VK_SHADER_STAGE_FRAGMENT_BIT, nullptr},
 };
 static const VkDescriptorSetLayoutBinding scene_set[] = {
-    {0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_ALL, NULL},
+    {0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_ALL, nullptr},
 };
 static const VkDescriptorSetLayoutCreateInfo set_layouts[] = {
     {.bindingCount = COUNT(material_set), .pBindings = material_set},
@@ -79,7 +79,7 @@ static void add_descriptor(struct layout *layout, uint32_t set,
 static void build_layout(struct layout *layout)
 {
     const VkDescriptorSetLayoutBinding push_constants = {0, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1,
-                                                         VK_SHADER_STAGE_ALL, NULL};
+                                                         VK_SHADER_STAGE_ALL, nullptr};
     add_descriptor(layout, SHC_SET_PUSH_CONSTANTS, &push_constants);
     for (uint32_t set = 0; set < COUNT(set_layouts); set++)
         for (uint32_t i = 0; i < set_layouts[set].bindingCount; i++)
@@ -177,9 +177,9 @@ int main(int argc, char **argv)
     fclose(file);
 
     /* One client for the VkInstance, and one module for each VkShaderModule. */
-    shc_client *client = NULL;
-    shc_module *module = NULL;
-    shc_status status = shc_client_create(NULL, &client);
+    shc_client *client = nullptr;
+    shc_module *module = nullptr;
+    shc_status status = shc_client_create(nullptr, &client);
     if (status == SHC_OK)
         status = shc_module_create(code, size, &module);
     if (status == SHC_OK)

@@ -74,11 +74,11 @@ static const struct flag {
 #define PLACE(type) INTO(type, set, NUMBER), INTO(type, binding, NUMBER)
 #define VARIABLE INTO(shc_variable, location, NUMBER), INTO(shc_variable, format, FORMAT), \
                  INTO(shc_variable, vecsize, NUMBER)
-#define SWITCH(name, id, value) {name, TAG_OPTIONS, {SHC_OPTION_##id, value}, {{0}}},
+#define SWITCH(name, id, value) {name, TAG_OPTIONS, {SHC_OPTION_##id, value}, {}},
 #define VALUE(name, id, syntax) \
     {name, TAG_OPTIONS, {SHC_OPTION_##id}, {INTO(shc_option, value, syntax)}},
 #define EDIT(name, kind, ...) {name, TAG_EDITS, {SHC_EDIT_##kind}, {__VA_ARGS__}},
-#define ENTRY(name, part, ...) {name, part, {0}, {__VA_ARGS__}},
+#define ENTRY(name, part, ...) {name, part, {}, {__VA_ARGS__}},
 /* clang-format on */
 #include "cli/spirv-cross/flags.def"
 };

@@ -51,7 +51,7 @@ static bool write_text(const char *path, const char *text, struct error *error)
     FILE *file = path ? fopen(path, "w") : stdout;
     if (!file)
         return error_set_errno(error, SHC_ERROR_STORAGE, "cannot write %s", path);
-    setvbuf(file, NULL, _IONBF, 0);
+    setvbuf(file, nullptr, _IONBF, 0);
     if (fputs(text, file) == EOF || fclose(file) != 0)
         err(EXIT_FAILED, "cannot write %s", path ? path : "the output");
     return true;
@@ -59,9 +59,9 @@ static bool write_text(const char *path, const char *text, struct error *error)
 
 static bool convert(shc_client *client, struct command_line *command, struct error *error)
 {
-    struct buffer module = {0};
+    struct buffer module = {};
     shc_request request;
-    shc_result result = {0};
+    shc_result result = {};
     bool converted = read_module(command->settings.input, &module, error) &&
                      command_request(command, buffer_span(&module), &request, error);
     if (converted) {
@@ -94,7 +94,7 @@ static int run_cached(char *const *arguments, struct error *error)
         error_out_of_memory(error);
         return EXIT_FAILED;
     }
-    struct command_line command = {0};
+    struct command_line command = {};
     int status = EXIT_DONE;
     if (!command_parse(&command, arguments, error))
         status = EXIT_USAGE;

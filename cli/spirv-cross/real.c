@@ -24,7 +24,7 @@ static bool note_tried(const char *path)
     const char *tried = getenv(TRIED);
     if (tried && strstr(tried, file))
         return false;
-    struct buffer all = {0};
+    struct buffer all = {};
     buffer_printf(&all, "%s%s", tried ? tried : "", file);
     const bool is_noted = !all.failed && setenv(TRIED, (const char *)all.data, 1) == 0;
     buffer_free(&all);
@@ -45,7 +45,7 @@ static void search_path(const char *name, char **arguments)
     const char *folder = getenv("PATH");
     for (folder = folder ? folder : "/usr/local/bin:/usr/bin:/bin";; folder++) {
         const size_t length = strcspn(folder, ":");
-        struct buffer path = {0};
+        struct buffer path = {};
         buffer_printf(&path, "%.*s%s%s", (int)length, folder, length ? "/" : "./", name);
         if (!path.failed)
             try_program((char *)path.data, arguments);
@@ -58,7 +58,7 @@ static void search_path(const char *name, char **arguments)
 
 bool real_is_sought(void)
 {
-    return getenv(TRIED) != NULL;
+    return getenv(TRIED) != nullptr;
 }
 
 void real_run(char **arguments, struct error *error)

@@ -39,7 +39,7 @@ static bool choose_entry_point(const struct command_line *command, struct entry_
                                struct error *error)
 {
     const struct settings *settings = &command->settings;
-    const char *name = settings->entry && *settings->entry ? settings->entry : NULL;
+    const char *name = settings->entry && *settings->entry ? settings->entry : nullptr;
     size_t matches = 0;
     size_t renamed = 0;
     struct reader reader = entry_points_of(buffer_span(&command->summary));

@@ -41,7 +41,7 @@ static void find_function(void *library, const char *name, void *function)
 static void forget_queue(void)
 {
     queue_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    queue = NULL;
+    queue = nullptr;
 }
 
 /* The daemon is built with the same release. The key tells finer differences apart. */
@@ -59,15 +59,15 @@ static void start(void)
     PFN_vkd3d_shader_get_version get_version;
     find_function(library, "vkd3d_shader_compile", &real_compile);
     find_function(library, "vkd3d_shader_get_version", &get_version);
-    const char *version = get_version ? get_version(NULL, NULL) : "";
+    const char *version = get_version ? get_version(nullptr, nullptr) : "";
     compiler_id = dxbc_compiler_id(version);
     if (is_our_release(version) && !getenv("VKD3D_SHADER_DUMP_PATH") &&
-        pthread_atfork(NULL, NULL, forget_queue) == 0)
+        pthread_atfork(nullptr, nullptr, forget_queue) == 0)
         shc_client_create(&(shc_client_settings){.timeout_ms = TIMEOUT_MS}, &client);
 }
 
 /* Hands over what the socket had no room for. */
-__attribute__((destructor)) static void finish(void)
+[[gnu::destructor]] static void finish(void)
 {
     if (pthread_mutex_trylock(&queue_lock) != 0)
         return;
@@ -96,7 +96,7 @@ static shc_status copy_cached(const shc_request *request, struct vkd3d_shader_co
 {
     shc_result result;
     shc_status status = shc_peek(client, request, &result);
-    void *code = status == SHC_OK ? malloc(result.size) : NULL;
+    void *code = status == SHC_OK ? malloc(result.size) : nullptr;
     if (code && (!messages || (*messages = strdup("")))) {
         *out = (struct vkd3d_shader_code){memcpy(code, result.code, result.size), result.size};
     } else if (status == SHC_OK) {
@@ -134,14 +134,14 @@ static int compile_cached(const shc_request *request, const struct vkd3d_shader_
     return outcome;
 }
 
-__attribute__((visibility("default"))) int
+[[gnu::visibility("default")]] int
 vkd3d_shader_compile(const struct vkd3d_shader_compile_info *compile_info,
                      struct vkd3d_shader_code *out, char **messages)
 {
     pthread_once(&once, start);
     if (!real_compile) {
         if (messages)
-            *messages = NULL;
+            *messages = nullptr;
         return VKD3D_ERROR_NOT_IMPLEMENTED;
     }
     if (!client || is_resting())

@@ -149,7 +149,7 @@ static bool add_interface(const struct vkd3d_shader_interface_info *interface,
                            interface->combined_sampler_count;
     shc_register *entry = count <= LIMIT_LIST_ENTRIES
                               ? buffer_extend(&made->registers, (size_t)count * sizeof *entry)
-                              : NULL;
+                              : nullptr;
     if (!entry)
         return false;
     made->request.registers = entry;
@@ -201,9 +201,9 @@ bool vkd3d_request_make(const struct vkd3d_shader_compile_info *info, uint32_t c
                                   .target = SHC_TARGET_SPIRV,
                                   .options = made->options};
     made->registers = buffer_over(made->usual_registers, sizeof made->usual_registers);
-    made->feedback = (struct buffer){0};
+    made->feedback = (struct buffer){};
     set_option(made, SHC_OPTION_DXBC_COMPILER, compiler_id);
-    struct chain chain = {0};
+    struct chain chain = {};
     return info->type == VKD3D_SHADER_STRUCTURE_TYPE_COMPILE_INFO &&
            info->source_type == VKD3D_SHADER_SOURCE_DXBC_TPF &&
            info->target_type == VKD3D_SHADER_TARGET_SPIRV_BINARY && info->source.code &&

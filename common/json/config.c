@@ -15,7 +15,7 @@ struct members {
 
 static bool sort_members(enum tag tag, json_t *object, struct members *members, struct error *error)
 {
-    *members = (struct members){0};
+    *members = (struct members){};
     if (!json_is_object(object))
         return error_set(error, SHC_ERROR_INVALID, "expected an object in { }");
     size_t count = 0;
@@ -105,7 +105,7 @@ static bool encode_list(enum tag tag, json_t *entries, struct buffer *out, struc
 
 bool request_from_json(json_t *config, struct parsed_request *parsed, struct error *error)
 {
-    *parsed = (struct parsed_request){0};
+    *parsed = (struct parsed_request){};
     struct buffer *out = &parsed->encoded;
     struct members members;
     if (!sort_members(TAG_REQUEST, config, &members, error) ||
@@ -153,7 +153,7 @@ static json_t *respell(json_t *config, struct error *error)
 {
     struct members members;
     if (!sort_members(TAG_REQUEST, config, &members, error))
-        return NULL;
+        return nullptr;
     json_t *respelled = json_object();
     for (size_t i = 0; members.names[i]; i++)
         if (members.values[i] && !json_is_null(members.values[i]))
@@ -172,7 +172,7 @@ json_t *config_parse(struct span text, struct error *error)
     if (!config) {
         error_set(error, SHC_ERROR_INVALID, "line %d, column %d: not valid JSON in UTF-8: %s",
                   fault.line, fault.column, fault.text);
-        return NULL;
+        return nullptr;
     }
     json_t *respelled = respell(config, error);
     json_decref(config);
@@ -185,7 +185,7 @@ static json_t *split_assignment(const char *assignment, const char *form, struct
     const char *equals = strchr(assignment, '=');
     if (!equals) {
         error_set(error, SHC_ERROR_INVALID, "\"%.200s\" is not of the form %s", assignment, form);
-        return NULL;
+        return nullptr;
     }
     const char *bounds[][2] = {{assignment, equals}, {equals + 1, equals + strlen(equals)}};
     json_t *sides = json_array();
@@ -248,7 +248,7 @@ bool config_set_spec(json_t *config, const char *assignment, struct error *error
 {
     json_t *sides = split_assignment(assignment, "ID=VALUE", error);
     json_t *values = member_or_new(config, TAG_SPEC_VALUES, json_array());
-    struct buffer scratch = {0};
+    struct buffer scratch = {};
     uint32_t id;
     bool done = sides && word_from_json(TYPE_NUMBER, json_array_get(sides, 0), &id, error) &&
                 column_from_json(&lists[TAG_SPEC_VALUES].columns[1], json_array_get(sides, 1),

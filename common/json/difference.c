@@ -33,7 +33,7 @@ static bool count(struct comparison *comparison, enum difference_cause cause)
     difference->distance += cause <= DIFFERENCE_ENTRY_POINT ? FAR : 1;
     if (!difference->cause || cause < difference->cause)
         difference->cause = cause;
-    return comparison->changes != NULL;
+    return comparison->changes != nullptr;
 }
 
 static void describe(struct comparison *comparison, enum difference_cause cause, json_t *field,
@@ -109,7 +109,7 @@ static int order_entries(struct identity identity, const uint8_t *a, const uint8
 static json_t *name_entry(enum tag tag, const uint8_t *entry, const struct column *member)
 {
     const struct identity identity = identity_of(tag);
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text, "%s[", lists[tag].name);
     for (size_t i = 0; i < identity.count; i++) {
         json_t *value = column_to_json(&identity.columns[i], entry);
@@ -121,7 +121,7 @@ static json_t *name_entry(enum tag tag, const uint8_t *entry, const struct colum
         json_decref(value);
     }
     buffer_printf(&text, "]%s%s", member ? "." : "", member ? member->name : "");
-    json_t *name = text.failed ? NULL : bytes_to_json(buffer_span(&text));
+    json_t *name = text.failed ? nullptr : bytes_to_json(buffer_span(&text));
     buffer_free(&text);
     return name;
 }
@@ -146,7 +146,7 @@ static void compare_entries(struct comparison *comparison, enum tag tag, const u
                      option_or_default(id, stored), option_or_default(id, requested));
     } else if (!stored || !requested) {
         if (count(comparison, cause))
-            describe(comparison, cause, name_entry(tag, either, NULL),
+            describe(comparison, cause, name_entry(tag, either, nullptr),
                      stored ? entry_to_json(tag, stored) : json_null(),
                      requested ? entry_to_json(tag, requested) : json_null());
     } else {
@@ -169,8 +169,8 @@ static void compare_lists(struct comparison *comparison, enum tag tag)
         if (s < stored.count && r < requested.count)
             order =
                 order_entries(identity_of(tag), stored.data + s * size, requested.data + r * size);
-        compare_entries(comparison, tag, order <= 0 ? stored.data + s * size : NULL,
-                        order >= 0 ? requested.data + r * size : NULL);
+        compare_entries(comparison, tag, order <= 0 ? stored.data + s * size : nullptr,
+                        order >= 0 ? requested.data + r * size : nullptr);
         s += order <= 0;
         r += order >= 0;
     }
@@ -179,8 +179,8 @@ static void compare_lists(struct comparison *comparison, enum tag tag)
 bool request_difference(struct span stored, struct span requested, struct difference *difference,
                         json_t *changes, struct error *error)
 {
-    *difference = (struct difference){0};
-    struct decoded_request sides[2] = {0};
+    *difference = (struct difference){};
+    struct decoded_request sides[2] = {};
     bool done =
         request_decode(stored, &sides[0], error) && request_decode(requested, &sides[1], error);
     if (done) {

@@ -50,7 +50,7 @@ static json_t *explain_single_fields(const shc_request *request, const shc_reque
 {
     json_t *fields = json_array();
     const uint8_t *given = (const uint8_t *)request;
-    const shc_request unset = {0};
+    const shc_request unset = {};
     for (size_t i = 0; i < lists[TAG_REQUEST].column_count; i++) {
         const struct column *column = &lists[TAG_REQUEST].columns[i];
         const bool kept =
@@ -94,7 +94,7 @@ static json_t *explain(const struct listener *listener, const struct normalized 
                        struct error *error)
 {
     struct decoded_request decoded;
-    json_t *object = NULL;
+    json_t *object = nullptr;
     if (request_decode(normalized->request, &decoded, error)) {
         json_t *fields = explain_single_fields(listener->request, &decoded.request);
         for (enum tag tag = TAG_REQUEST + 1; tag < TAG_COUNT; tag++)
@@ -113,14 +113,14 @@ json_t *request_explain(const shc_request *request, const struct key_basis *basi
                         struct error *error)
 {
     if (!request_check_shape(request, error))
-        return NULL;
+        return nullptr;
     size_t total = 0;
     for (enum tag tag = 0; tag < TAG_COUNT; tag++)
         total += request_list(request, tag).count;
     struct decision *decisions = calloc(total, sizeof *decisions);
     if (!decisions) {
         error_out_of_memory(error);
-        return NULL;
+        return nullptr;
     }
     struct listener listener = {{note_decision}, request, {decisions}};
     for (enum tag tag = 1; tag < TAG_COUNT; tag++)
@@ -128,7 +128,7 @@ json_t *request_explain(const shc_request *request, const struct key_basis *basi
             listener.decisions[tag - 1] + request_list(request, tag - 1).count;
 
     struct normalized normalized;
-    json_t *object = NULL;
+    json_t *object = nullptr;
     if (request_normalize_observed(request, basis, &listener.observer, &normalized, error))
         object = explain(&listener, &normalized, error);
     normalized_free(&normalized);

@@ -29,7 +29,7 @@ struct letters {
 
 static struct letters letters_of(const char *name)
 {
-    struct letters letters = {0};
+    struct letters letters = {};
     for (; *name && letters.count < COMPARED_LETTERS; name++)
         if (*name != '-' && *name != '_')
             letters.text[letters.count++] = (char)tolower((unsigned char)*name);

@@ -112,7 +112,7 @@ json_t *reflection_to_json(struct span code, struct error *error)
     shc_reflection tables;
     if (!reflection_read(code, &tables)) {
         error_set(error, SHC_ERROR_INVALID, "the result is not a reflection");
-        return NULL;
+        return nullptr;
     }
     json_t *entry_points = json_array();
     for (size_t i = 0; i < tables.entry_point_count; i++)

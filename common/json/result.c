@@ -121,7 +121,7 @@ bool result_to_json(const shc_request *request, const shc_result *result, json_t
     object = with_uses(object, request, TAG_INPUTS, request->input_uses);
     object = with_uses(object, request, TAG_OUTPUTS, request->output_uses);
     object = with_uses(object, request, TAG_REMAPS, request->remap_uses);
-    const bool whole = object != NULL;
+    const bool whole = object != nullptr;
     json_decref(object);
     return whole;
 }

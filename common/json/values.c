@@ -239,7 +239,7 @@ bool column_from_json(const struct column *column, const json_t *json, struct bu
 {
     const enum field_kind kind = column_kind(column);
     if (json_is_null(json))
-        json = NULL;
+        json = nullptr;
     if (kind == FIELD_SPEC)
         return spec_from_json(json, out, error);
     if (kind >= FIELD_TEXT) {
@@ -262,7 +262,7 @@ json_t *object_with(json_t *object, const char *key, json_t *value)
     if (json_object_set_new(object, key, value) == 0)
         return object;
     json_decref(object);
-    return NULL;
+    return nullptr;
 }
 
 json_t *array_with(json_t *array, json_t *value)
@@ -270,13 +270,13 @@ json_t *array_with(json_t *array, json_t *value)
     if (json_array_append_new(array, value) == 0)
         return array;
     json_decref(array);
-    return NULL;
+    return nullptr;
 }
 
 json_t *bytes_to_json(struct span bytes)
 {
     json_t *text = json_stringn(bytes.size ? (const char *)bytes.data : "", bytes.size);
-    char *ascii = text ? NULL : malloc(bytes.size + 1);
+    char *ascii = text ? nullptr : malloc(bytes.size + 1);
     if (!ascii)
         return text;
     for (size_t i = 0; i < bytes.size; i++)

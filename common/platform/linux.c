@@ -22,7 +22,7 @@ int platform_socket(void)
 
 int platform_accept(int listener)
 {
-    return accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    return accept4(listener, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK);
 }
 
 bool platform_socket_pair(int ends[2])
@@ -49,15 +49,15 @@ void *platform_map(int descriptor, size_t size, enum sharing sharing)
 {
     /* The kernel aligns private memory for large pages, but not shared memory. */
     void *place = size == LARGE_PAGE_BYTES
-                      ? mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                      : NULL;
+                      ? mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                      : nullptr;
     if (place == MAP_FAILED)
-        return NULL;
+        return nullptr;
     void *base = mmap(place, size, sharing_protection(sharing),
                       MAP_SHARED | (place ? MAP_FIXED : 0), descriptor, 0);
     if (base == MAP_FAILED && place)
         munmap(place, size);
-    return base == MAP_FAILED ? NULL : base;
+    return base == MAP_FAILED ? nullptr : base;
 }
 
 bool platform_make_large_page(void *start)
@@ -71,12 +71,12 @@ void *platform_share(size_t size, enum sharing sharing, int *descriptor)
 {
     const int memory = memfd_create("shadercache", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (memory < 0)
-        return NULL;
+        return nullptr;
     /* FUTURE_WRITE spares the mapping made before it, and no other. */
     const int seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL |
                       (sharing == SHARE_READ_ONLY ? F_SEAL_FUTURE_WRITE : 0);
     void *base =
-        ftruncate(memory, (off_t)size) == 0 ? platform_map(memory, size, SHARE_WRITABLE) : NULL;
+        ftruncate(memory, (off_t)size) == 0 ? platform_map(memory, size, SHARE_WRITABLE) : nullptr;
     if (base && fcntl(memory, F_ADD_SEALS, seals) == 0) {
         *descriptor = memory;
         return base;
@@ -84,7 +84,7 @@ void *platform_share(size_t size, enum sharing sharing, int *descriptor)
     if (base)
         munmap(base, size);
     close(memory);
-    return NULL;
+    return nullptr;
 }
 
 bool platform_shared_size(int descriptor, size_t *size)
@@ -106,7 +106,7 @@ void platform_prefault(void *start, size_t size)
 /* The kernel marks a robust mutex whose owner dies. Its futex is the word holding our thread id. */
 bool platform_life_sign_claim(struct life_sign *sign)
 {
-    _Static_assert(sizeof(pthread_mutex_t) <= sizeof sign->words, "the mutex fits");
+    static_assert(sizeof(pthread_mutex_t) <= sizeof sign->words, "the mutex fits");
     pthread_mutex_t *mutex = (pthread_mutex_t *)sign->words;
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
@@ -136,17 +136,17 @@ void platform_beacon_aim(struct beacon *beacon, int socket, bool for_writing, in
     if (socket != beacon->socket || for_writing != beacon->for_writing) {
         struct epoll_event event = {.events = EPOLLIN | (for_writing ? EPOLLOUT : 0)};
         if (beacon->socket >= 0)
-            epoll_ctl(beacon->descriptor, EPOLL_CTL_DEL, beacon->socket, NULL);
+            epoll_ctl(beacon->descriptor, EPOLL_CTL_DEL, beacon->socket, nullptr);
         if (socket >= 0)
             epoll_ctl(beacon->descriptor, EPOLL_CTL_ADD, socket, &event);
         beacon->socket = socket;
         beacon->for_writing = for_writing;
     }
     /* All zeroes would disarm the timer, hence the extra nanosecond. */
-    struct itimerspec when = {0};
+    struct itimerspec when = {};
     if (in_ms >= 0)
         when.it_value = (struct timespec){in_ms / 1000, in_ms % 1000 * 1000000L + 1};
-    timerfd_settime(beacon->parts[0], 0, &when, NULL);
+    timerfd_settime(beacon->parts[0], 0, &when, nullptr);
 }
 
 void platform_beacon_close(struct beacon *beacon)

@@ -4,7 +4,6 @@
 #define COMMON_PLATFORM_PLATFORM_H
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/mman.h>
@@ -47,7 +46,7 @@ void platform_prefault(void *start, size_t size);
 
 /* Shared words in which the system, if it can, notes the death of the thread that claimed them. */
 struct life_sign {
-    _Alignas(8) atomic_uint_least32_t words[15];
+    alignas(8) atomic_uint_least32_t words[15];
     uint32_t watched;
 };
 

@@ -27,7 +27,7 @@ int platform_socket(void)
 
 int platform_accept(int listener)
 {
-    return prepare(accept(listener, NULL, NULL), O_NONBLOCK);
+    return prepare(accept(listener, nullptr, nullptr), O_NONBLOCK);
 }
 
 bool platform_socket_pair(int ends[2])
@@ -39,7 +39,7 @@ bool platform_socket_pair(int ends[2])
 ssize_t platform_receive(int socket, struct msghdr *message)
 {
     const ssize_t size = recvmsg(socket, message, 0);
-    const struct cmsghdr *control = size > 0 ? CMSG_FIRSTHDR(message) : NULL;
+    const struct cmsghdr *control = size > 0 ? CMSG_FIRSTHDR(message) : nullptr;
     if (control && control->cmsg_type == SCM_RIGHTS) {
         const int *descriptors = (const int *)CMSG_DATA(control);
         for (size_t i = 0; i < (control->cmsg_len - CMSG_LEN(0)) / sizeof(int); i++)
@@ -59,13 +59,12 @@ bool platform_peer_user(int socket, uid_t *user)
 
 void *platform_map(int descriptor, size_t size, enum sharing sharing)
 {
-    void *base = mmap(NULL, size, sharing_protection(sharing), MAP_SHARED, descriptor, 0);
-    return base == MAP_FAILED ? NULL : base;
+    void *base = mmap(nullptr, size, sharing_protection(sharing), MAP_SHARED, descriptor, 0);
+    return base == MAP_FAILED ? nullptr : base;
 }
 
-bool platform_make_large_page(void *start)
+bool platform_make_large_page(void *)
 {
-    (void)start;
     return false;
 }
 
@@ -76,16 +75,16 @@ void *platform_share(size_t size, enum sharing sharing, int *descriptor)
     snprintf(name, sizeof name, "/shc-%ld-%u", (long)getpid(), sequence++);
     const int memory = shm_open(name, O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
     if (memory < 0)
-        return NULL;
+        return nullptr;
     const int handed = shm_open(name, sharing == SHARE_READ_ONLY ? O_RDONLY : O_RDWR, 0);
     shm_unlink(name);
     void *base = handed >= 0 && ftruncate(memory, (off_t)size) == 0
                      ? platform_map(memory, size, SHARE_WRITABLE)
-                     : NULL;
+                     : nullptr;
     close(memory);
     if (!base) {
         close(handed);
-        return NULL;
+        return nullptr;
     }
     *descriptor = handed;
     return base;

@@ -6,7 +6,7 @@
 #define CONTAINER_HEAD_BYTES 28U
 
 /* Fields of an instruction's first token, and of an operand's. */
-#define OPCODE(token) ((token)&0xffU)
+#define OPCODE(token) ((token) & 0xffU)
 #define LENGTH(token) ((token) >> 24 & 0x1fU)
 #define OPERAND_TYPE(token) ((token) >> 12 & 0xffU)
 /* The number of indices, if all are plain numbers and no modifier follows. */
@@ -165,8 +165,8 @@ bool dxbc_scan(struct span input, struct buffer *summary, struct error *error)
     if (!is_direct3d_bytecode(input))
         return error_set(error, SHC_ERROR_INVALID, "not DXBC: the magic number is missing");
 
-    struct span code = {0};
-    struct scan scan = {0};
+    struct span code = {};
+    struct scan scan = {};
     const bool scanned = find_code(input, &code, error) && scan_code(&scan, code, error);
     scan.summary.register_count = pairs_sort(&scan.registers);
     buffer_append(summary, &scan.summary, sizeof scan.summary);

@@ -117,8 +117,8 @@ static bool decode_list(struct reader *reader, struct decoded_request *decoded,
 
 bool request_decode(struct span encoded, struct decoded_request *decoded, struct error *error)
 {
-    *decoded = (struct decoded_request){0};
-    struct placement placements[TAG_COUNT] = {{0}};
+    *decoded = (struct decoded_request){};
+    struct placement placements[TAG_COUNT] = {};
     struct reader reader = reader_of(encoded);
     while (reader.rest.size)
         if (!decode_list(&reader, decoded, placements, error))
@@ -135,12 +135,12 @@ bool request_decode(struct span encoded, struct decoded_request *decoded, struct
         memcpy(request + lists[tag].count_at, &placements[tag].count, sizeof(size_t));
     }
     if (decoded->request.entry_point && !*decoded->request.entry_point)
-        decoded->request.entry_point = NULL;
+        decoded->request.entry_point = nullptr;
     return true;
 }
 
 void decoded_request_free(struct decoded_request *decoded)
 {
     buffer_free(&decoded->storage);
-    *decoded = (struct decoded_request){0};
+    *decoded = (struct decoded_request){};
 }

@@ -2,11 +2,11 @@
 
 #include "common/bounds.h"
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, nullptr})
 #define NAME_COUNT(...) (sizeof NAMES(__VA_ARGS__) / sizeof(const char *) - 1)
 /* clang-format off */
 #define ENUM(...) {FIELD_ENUM, 0, NAME_COUNT(__VA_ARGS__) - 1, NAMES(__VA_ARGS__)}
-#define RANGE(kind, min, max) {kind, min, max, NULL}
+#define RANGE(kind, min, max) {kind, min, max, nullptr}
 /* clang-format on */
 
 const struct field_type field_types[TYPE_COUNT] = {
@@ -277,7 +277,7 @@ struct span column_bytes(const struct column *column, const uint8_t *entry)
     return bytes.data ? bytes : span_of("", 0);
 }
 
-__attribute__((cold)) static bool refuse_list(enum tag tag, size_t count, struct error *error)
+[[gnu::cold]] static bool refuse_list(enum tag tag, size_t count, struct error *error)
 {
     if (count > LIMIT_LIST_ENTRIES)
         return error_set(error, SHC_ERROR_LIMIT, "%s has %zu entries; the limit is %u",

@@ -39,7 +39,7 @@ bool rule_damaged_summary(struct error *error)
 static bool open_summary(struct rule *rule, struct reader *reader)
 {
     const void *summary = reader_take(reader, sizeof *rule->summary);
-    if (!summary || (uintptr_t)summary % _Alignof(struct summary))
+    if (!summary || (uintptr_t)summary % alignof(struct summary))
         return rule_damaged_summary(rule->error);
     rule->summary = summary;
     rule->resources = pairs_take(reader, rule->summary->resource_count);
@@ -47,12 +47,12 @@ static bool open_summary(struct rule *rule, struct reader *reader)
     return !reader->failed || rule_damaged_summary(rule->error);
 }
 
-__attribute__((cold)) static bool refuse_entry_point(const struct rule *rule, const char *name,
-                                                     size_t matches, struct reader reader)
+[[gnu::cold]] static bool refuse_entry_point(const struct rule *rule, const char *name,
+                                             size_t matches, struct reader reader)
 {
     if (!reader.rest.size)
         return error_set(rule->error, SHC_ERROR_INVALID, "the module has no entry point");
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text, matches ? "there are several entry points" : "there is no entry point");
     if (name)
         buffer_printf(&text, " named \"%.200s\"", name);
@@ -78,7 +78,8 @@ static bool choose_entry_point(struct rule *rule, const struct reader entry_poin
                                struct span *chosen)
 {
     const shc_request *request = rule->request;
-    const char *name = request->entry_point && *request->entry_point ? request->entry_point : NULL;
+    const char *name =
+        request->entry_point && *request->entry_point ? request->entry_point : nullptr;
     size_t count = 0;
     size_t matches = 0;
     for (struct reader reader = entry_points; reader.rest.size; count++) {
@@ -124,7 +125,7 @@ static void write_request(const struct rule *rule, struct span entry_point)
     if (entry_point.size)
         buffer_append_sized(out, entry_point);
     else
-        buffer_append(out, &(uint64_t){0}, sizeof(uint64_t));
+        buffer_append(out, &(uint64_t){}, sizeof(uint64_t));
 }
 
 static inline enum reason judge_option(const struct rule *rule, shc_option option)
@@ -143,7 +144,7 @@ static inline enum reason judge_option(const struct rule *rule, shc_option optio
 static bool select_options(struct rule *rule, uint16_t positions[OPTION_LIMIT])
 {
     const shc_option *options = rule->request->options;
-    uint64_t seen[OPTION_WORDS] = {0};
+    uint64_t seen[OPTION_WORDS] = {};
     for (size_t i = rule->request->option_count; i--;) {
         const uint32_t id = options[i].id;
         if (!id || id >= OPTION_LIMIT)
@@ -228,7 +229,7 @@ static bool write_options(struct rule *rule)
                 memcpy(&words[2 * ++count], &option, sizeof option);
             } else {
                 rule->options[w] &= ~((uint64_t)1 << id % 64);
-                rule_report(rule, TAG_OPTIONS, positions[id], reason, NULL);
+                rule_report(rule, TAG_OPTIONS, positions[id], reason, nullptr);
             }
         }
     }
@@ -291,7 +292,7 @@ static bool make_key(const shc_request *request, const struct key_basis *basis,
 bool request_make_key(const shc_request *request, const struct key_basis *basis,
                       struct normalized *normalized, struct error *error)
 {
-    return make_key(request, basis, NULL, normalized, error);
+    return make_key(request, basis, nullptr, normalized, error);
 }
 
 bool request_normalize_observed(const shc_request *request, const struct key_basis *basis,
@@ -311,7 +312,7 @@ bool request_normalize_observed(const shc_request *request, const struct key_bas
 bool request_normalize(const shc_request *request, const struct key_basis *basis,
                        struct normalized *normalized, struct error *error)
 {
-    return request_normalize_observed(request, basis, NULL, normalized, error);
+    return request_normalize_observed(request, basis, nullptr, normalized, error);
 }
 
 void normalized_free(struct normalized *normalized)

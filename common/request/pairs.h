@@ -40,14 +40,14 @@ static inline struct pairs pairs_take(struct reader *reader, size_t count)
 static inline const struct pair *pairs_find(struct pairs pairs, uint32_t major, uint32_t minor)
 {
     if (!pairs.count)
-        return NULL;
+        return nullptr;
     const uint64_t key = pair_key(major, minor);
     const struct pair *at = pairs.items;
     for (size_t left = pairs.count; left > 1; left -= left / 2) {
         const struct pair *middle = at + left / 2;
         at = pair_key(middle->major, middle->minor) <= key ? middle : at;
     }
-    return pair_key(at->major, at->minor) == key ? at : NULL;
+    return pair_key(at->major, at->minor) == key ? at : nullptr;
 }
 
 /* For searches that tend to come in order: tries the pair after the last that was found. */

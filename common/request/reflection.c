@@ -37,13 +37,13 @@ static bool references_fit(const shc_reflection *tables, size_t names_size)
 
 bool reflection_read(struct span code, shc_reflection *reflection)
 {
-    *reflection = (shc_reflection){0};
+    *reflection = (shc_reflection){};
     struct reader reader = reader_of(code);
     struct reflection_header header;
     reader_copy(&reader, &header, sizeof header);
     if (header.magic != REFLECTION_MAGIC || (uintptr_t)code.data % sizeof(uint64_t))
         return false;
-    shc_reflection tables = {0};
+    shc_reflection tables = {};
 #define TAKE(row)                            \
     tables.row##_count = header.row##_count; \
     tables.row##s = reader_take_array(&reader, header.row##_count, sizeof *tables.row##s)

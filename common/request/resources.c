@@ -112,7 +112,7 @@ static const struct shape padded_shape = {TAG_BINDINGS, sizeof(shc_binding), .pl
  * entry, since the converter then chooses its slot. */
 static void find_highest_slots(struct rule *rule, const struct kept *used)
 {
-    uint32_t missing[BUFFERED_SETS] = {0};
+    uint32_t missing[BUFFERED_SETS] = {};
     for (size_t i = 0; i < rule->resources.count; i++) {
         const struct pair *resource = &rule->resources.items[i];
         if (resource->major < BUFFERED_SETS)
@@ -135,7 +135,7 @@ static void find_highest_slots(struct rule *rule, const struct kept *used)
 /* Slots are compared modulo the size of a bitmap: a false overlap only makes the order count. */
 static bool check_padding(const struct rule *rule, const struct kept *kept, bool *overlaps)
 {
-    uint64_t taken[64] = {0};
+    uint64_t taken[64] = {};
     for (size_t i = 0; i < kept->count; i++) {
         const shc_binding *entry = (const shc_binding *)kept->words + i;
         if (!has_set(rule->padded_sets, entry->set))

@@ -25,7 +25,7 @@ struct header {
     uint32_t assigned_location_count;
 };
 
-_Static_assert(sizeof(struct header) == 104, "the record is the same on every platform");
+static_assert(sizeof(struct header) == 104, "the record is the same on every platform");
 
 /* Moves the first locations from the sorted `interface` into the header. */
 static void split_interface(struct buffer *interface, struct header *header)
@@ -53,7 +53,7 @@ bool result_write(const shc_result *result, struct result_uses *uses, struct buf
     if (result->size > LIMIT_RESULT_BYTES)
         return error_set(error, SHC_ERROR_LIMIT, "the result exceeds the limit of %u MiB",
                          LIMIT_RESULT_BYTES / MIB);
-    struct result_uses none = {0};
+    struct result_uses none = {};
     uses = uses ? uses : &none;
     struct header header = {
         .size = sizeof header,
@@ -117,7 +117,7 @@ shc_hash result_code_hash(struct span record)
 
 static inline bool open_record(struct span record, struct view *view)
 {
-    if (record.size < sizeof(struct header) || (uintptr_t)record.data % _Alignof(struct header))
+    if (record.size < sizeof(struct header) || (uintptr_t)record.data % alignof(struct header))
         return false;
     const struct header *header = (const struct header *)record.data;
     if (header->size < sizeof *header || header->size % sizeof(uint32_t))
@@ -159,7 +159,7 @@ bool result_read_parts(struct span lead, struct span body, shc_result *result)
     result->code = (const char *)body.data;
     result->size = header->code_size;
     result->code_hash = header->code_hash;
-    result->message = view.note.size ? (const char *)view.note.data : NULL;
+    result->message = view.note.size ? (const char *)view.note.data : nullptr;
     result->function_name = (const char *)view.function_name.data;
     result->facts = header->facts;
     result->macros = macros;

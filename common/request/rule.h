@@ -35,7 +35,7 @@ static inline bool rule_has(const struct rule *rule, uint32_t option)
 
 /* For one stage or a vector of them. An unknown stage stays, for the worker to refuse. */
 #define STAGE_APPLIES(rule, given) \
-    (((given) == (uint32_t)(rule)->stage) | ((given)-1 >= (uint32_t)SHC_STAGE_CALLABLE))
+    (((given) == (uint32_t)(rule)->stage) | ((given) - 1 >= (uint32_t)SHC_STAGE_CALLABLE))
 
 static inline bool for_this_stage(const struct rule *rule, uint32_t stage)
 {
@@ -45,7 +45,7 @@ static inline bool for_this_stage(const struct rule *rule, uint32_t stage)
 static inline void rule_report(const struct rule *rule, enum tag tag, size_t index,
                                enum reason reason, const void *kept)
 {
-    if (__builtin_expect(rule->observer != NULL, 0))
+    if (__builtin_expect(rule->observer != nullptr, 0))
         rule->observer->decided(rule->observer, tag, index, reason, kept);
 }
 

@@ -13,8 +13,8 @@
 typedef uint32_t lanes __attribute__((vector_size(LANES * sizeof(uint32_t))));
 typedef lanes unaligned_lanes __attribute__((aligned(1), may_alias));
 
-_Static_assert(BUFFERED_SETS == LANES, "a summary's filter has a lane for each set");
-_Static_assert(MAX(sizeof(shc_binding), sizeof(shc_remap)) <= sizeof(lanes), "entries fit");
+static_assert(BUFFERED_SETS == LANES, "a summary's filter has a lane for each set");
+static_assert(MAX(sizeof(shc_binding), sizeof(shc_remap)) <= sizeof(lanes), "entries fit");
 
 #ifdef __clang__
 #define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
@@ -67,7 +67,7 @@ INLINE uint64_t sift(const struct rule *rule, const uint8_t *entries, size_t siz
         passed |= sift_group(rule, entries + at * size, size) << at;
     if (at == count)
         return passed;
-    uint8_t padded[LANES * sizeof(lanes)] = {0};
+    uint8_t padded[LANES * sizeof(lanes)] = {};
     memcpy(padded, entries + at * size, (count - at) * size);
     return (passed | sift_group(rule, padded, size) << at) & sieve_everything(count);
 }

@@ -8,7 +8,7 @@ static bool open_dxbc_summary(struct rule *rule, struct span summary)
 {
     struct reader reader = reader_of(summary);
     const void *head = reader_take(&reader, sizeof *rule->dxbc);
-    if (!head || (uintptr_t)head % _Alignof(struct dxbc_summary))
+    if (!head || (uintptr_t)head % alignof(struct dxbc_summary))
         return rule_damaged_summary(rule->error);
     rule->dxbc = head;
     rule->resources = pairs_take(&reader, rule->dxbc->register_count);

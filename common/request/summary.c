@@ -82,7 +82,7 @@ static inline struct node *node_at(const struct scan *scan, uint32_t index)
 
 static void scan_entry_point(struct scan *scan)
 {
-    struct buffer name = {0};
+    struct buffer name = {};
     uint32_t index = 3;
     for (size_t length = 4; length == 4; index++) {
         const uint32_t letters = word(scan, index);

@@ -7,7 +7,7 @@
 #include "common/error.h"
 #include "common/request/pairs.h"
 
-enum verdict {
+enum verdict : uint32_t {
     VERDICT_NONE,
     VERDICT_VALID,
     /* The module uses something that the validator does not know; its structure is sound. */
@@ -68,7 +68,7 @@ enum module_flag {
 /* Followed by the resources (set, binding, resource_flag) and the specialization constants (id, 0,
  * 0) as sorted pairs, then each entry point's stage and sized name. */
 struct summary {
-    uint32_t verdict;
+    enum verdict verdict;
     uint8_t flags;
     uint8_t used_sets; /* a bit for each of the BUFFERED_SETS */
     uint8_t declared_sets;

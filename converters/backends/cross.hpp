@@ -4,6 +4,8 @@
 
 #include <spirv_cross/spirv_glsl.hpp>
 
+#include <bit>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,24 +25,6 @@ struct Refusal {
     shc_status status;
     std::string message;
 };
-
-template <class Entry> struct Range {
-    const Entry *first;
-    size_t count;
-    const Entry *begin() const
-    {
-        return first;
-    }
-    const Entry *end() const
-    {
-        return first + count;
-    }
-};
-
-template <class Entry> Range<Entry> each(const Entry *first, size_t count)
-{
-    return {first, count};
-}
 
 struct Output {
     std::string code;
@@ -102,13 +86,6 @@ bool is_resource(spv::StorageClass storage);
 shc_workgroup workgroup_of(const cross::Compiler &compiler);
 shc_texture_type texture_type(spv::Dim dimension, bool arrayed, bool multisampled);
 
-inline float float_of(uint32_t bits)
-{
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 enum class Home {
     OWN,
     COMMON,
@@ -119,7 +96,7 @@ enum class Home {
 template <class Member> void assign(Member &member, uint32_t value)
 {
     if constexpr (std::is_same_v<Member, float>)
-        member = float_of(value);
+        member = std::bit_cast<float>(value);
     else
         member = static_cast<Member>(value);
 }
@@ -142,7 +119,7 @@ template <Home home, class Options> void apply_options(Options &options, const s
 #define OPTION(id, name, type, fallback, scope, stages, needs, row_home, help) \
     case SHC_OPTION_##id:                                                      \
         APPLY_##row_home break;
-    for (const shc_option &option : each(request.options, request.option_count)) {
+    for (const shc_option &option : std::span(request.options, request.option_count)) {
         switch (option.id) {
 #include "common/request/options.def"
         case SHC_OPTION_NONE:

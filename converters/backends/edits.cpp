@@ -149,7 +149,7 @@ void apply_edits(cross::CompilerGLSL &compiler, const shc_request &request,
     Editor editor(compiler, request);
     if (flattens)
         editor.flatten_blocks();
-    for (const shc_edit &edit : each(request.edits, request.edit_count))
+    for (const shc_edit &edit : std::span(request.edits, request.edit_count))
         editor.apply(edit, entry);
     editor.install_types();
 }

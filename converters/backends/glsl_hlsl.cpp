@@ -58,7 +58,7 @@ class Glsl final : public cross::CompilerGLSL
     void remap(const shc_request &request, Output &output)
     {
         std::unordered_map<uint64_t, const shc_remap *> remaps;
-        for (const shc_remap &entry : each(request.remaps, request.remap_count))
+        for (const shc_remap &entry : std::span(request.remaps, request.remap_count))
             remaps[pair_key(entry.set, entry.binding)] = &entry;
         const auto active = get_active_interface_variables();
         ir.for_each_typed_id<cross::SPIRVariable>([&](uint32_t id, const cross::SPIRVariable &var) {
@@ -70,7 +70,7 @@ class Glsl final : public cross::CompilerGLSL
                 return;
             set_decoration(id, spv::DecorationDescriptorSet, found->second->new_set);
             set_decoration(id, spv::DecorationBinding, found->second->new_binding);
-            if (active.count(id))
+            if (active.contains(id))
                 pairs_add(&output.uses.resources, place.set, place.binding, SHC_TEXTURE_NONE);
         });
     }
@@ -175,7 +175,7 @@ void write_hlsl(cross::ParsedIR &&ir, const shc_request &request, Output &output
     apply_options<Home::HLSL>(options, request);
     compiler.set_hlsl_options(options);
     const spv::ExecutionModel model = compiler.get_execution_model();
-    for (const shc_remap &entry : each(request.remaps, request.remap_count)) {
+    for (const shc_remap &entry : std::span(request.remaps, request.remap_count)) {
         const cross::HLSLResourceBinding::Binding to{entry.new_set, entry.new_binding};
         compiler.add_hlsl_resource_binding({model,
                                             entry.set,
@@ -185,7 +185,7 @@ void write_hlsl(cross::ParsedIR &&ir, const shc_request &request, Output &output
                                             to,
                                             {entry.sampler_set, entry.sampler_binding}});
     }
-    for (const shc_semantic &entry : each(request.semantics, request.semantic_count))
+    for (const shc_semantic &entry : std::span(request.semantics, request.semantic_count))
         compiler.add_vertex_attribute_remap({entry.location, entry.name ? entry.name : ""});
     const bool combines = options.shader_model <= 30;
     if (combines)
@@ -197,7 +197,7 @@ void write_hlsl(cross::ParsedIR &&ir, const shc_request &request, Output &output
     output.function_name =
         function_name(compiler, request, entry_point, SHC_OPTION_USE_ENTRY_POINT_NAME);
     compile_hlsl(compiler, request, output);
-    for (const shc_remap &entry : each(request.remaps, request.remap_count))
+    for (const shc_remap &entry : std::span(request.remaps, request.remap_count))
         if (compiler.is_hlsl_resource_binding_used(model, entry.set, entry.binding))
             pairs_add(&output.uses.resources, entry.set, entry.binding, SHC_TEXTURE_NONE);
 }

@@ -80,9 +80,9 @@ class Msl final : public cross::CompilerMSL
             set_execution_mode(patch_modes[kind - SHC_PATCH_TRIANGLES]);
         if (const uint32_t points = request_option(&request, SHC_OPTION_TESS_CONTROL_POINTS))
             set_execution_mode(spv::ExecutionModeOutputVertices, points);
-        for (const shc_variable &input : each(request.inputs, request.input_count))
+        for (const shc_variable &input : std::span(request.inputs, request.input_count))
             add_msl_shader_input(interface_variable(input));
-        for (const shc_variable &output : each(request.outputs, request.output_count))
+        for (const shc_variable &output : std::span(request.outputs, request.output_count))
             add_msl_shader_output(interface_variable(output));
         add_resources(request);
         check_descriptors();
@@ -119,19 +119,19 @@ class Msl final : public cross::CompilerMSL
         using Type = cross::SPIRType;
         static const Type::BaseType types[] = {Type::Void, Type::Image, Type::Sampler,
                                                Type::SampledImage};
-        for (const shc_binding &entry : each(request.bindings, request.binding_count))
+        for (const shc_binding &entry : std::span(request.bindings, request.binding_count))
             add_msl_resource_binding({get_execution_model(), types[entry.type], entry.set,
                                       entry.binding, entry.count, entry.buffer, entry.texture,
                                       entry.sampler});
-        for (const shc_sampler &entry : each(request.samplers, request.sampler_count))
+        for (const shc_sampler &entry : std::span(request.samplers, request.sampler_count))
             remap_constexpr_sampler_by_binding(entry.set, entry.binding, constexpr_sampler(entry));
-        for (uint32_t set : each(request.discrete_sets, request.discrete_set_count))
+        for (uint32_t set : std::span(request.discrete_sets, request.discrete_set_count))
             add_discrete_descriptor_set(set);
-        for (uint32_t set : each(request.device_sets, request.device_set_count))
+        for (uint32_t set : std::span(request.device_sets, request.device_set_count))
             set_argument_buffer_device_address_space(set, true);
-        for (const auto &entry : each(request.dynamic_buffers, request.dynamic_buffer_count))
+        for (const auto &entry : std::span(request.dynamic_buffers, request.dynamic_buffer_count))
             add_dynamic_buffer(entry.set, entry.binding, entry.index);
-        for (const auto &entry : each(request.inline_blocks, request.inline_block_count))
+        for (const auto &entry : std::span(request.inline_blocks, request.inline_block_count))
             add_inline_uniform_block(entry.set, entry.binding);
     }
 
@@ -152,7 +152,7 @@ class Msl final : public cross::CompilerMSL
             return "is a runtime array: give it an entry in bindings with its number of "
                    "descriptors as count";
         if (type.basetype != cross::SPIRType::Struct &&
-            inline_uniform_blocks.count({place.set, place.binding}))
+            inline_uniform_blocks.contains({place.set, place.binding}))
             return "is not a block: give only uniform blocks in inline_blocks";
         return nullptr;
     }
@@ -168,8 +168,8 @@ class Msl final : public cross::CompilerMSL
             if (fault && !active)
                 active = get_active_interface_variables();
             if (fault &&
-                (active->count(id) || (msl_options.force_active_argument_buffer_resources &&
-                                       descriptor_set_is_argument_buffer(place.set))))
+                (active->contains(id) || (msl_options.force_active_argument_buffer_resources &&
+                                          descriptor_set_is_argument_buffer(place.set))))
                 throw Refusal{SHC_ERROR_INVALID, cross::join("set ", place.set, ", binding ",
                                                              place.binding, " ", fault)};
         });
@@ -268,8 +268,8 @@ void write_msl(cross::ParsedIR &&ir, const shc_request &request, Output &output)
     compile(compiler, output);
     compiler.report(output);
     const auto &capabilities = compiler.get_declared_capabilities();
-    if (std::count(capabilities.begin(), capabilities.end(), spv::CapabilityFloat64) &&
-        output.code.find("double") != std::string::npos)
+    if (std::ranges::contains(capabilities, spv::CapabilityFloat64) &&
+        output.code.contains("double"))
         output.note = "the shader uses doubles, which Metal lacks";
 }
 

@@ -188,7 +188,7 @@ class Reflector final : public cross::Compiler
                                 : SHC_NONE;
             info.component = get_decoration(id, spv::DecorationComponent);
             info.per_patch = has_decoration(id, spv::DecorationPatch);
-            info.used = active.count(id) != 0;
+            info.used = active.contains(id);
             if (has_decoration(id, spv::DecorationBuiltIn)) {
                 const uint32_t builtin = get_decoration(id, spv::DecorationBuiltIn);
                 info.builtin = SHC_BUILTIN(builtin);
@@ -222,7 +222,7 @@ class Reflector final : public cross::Compiler
             info.set = place.set;
             info.binding = place.binding;
             info.count = element_count(type, 0);
-            info.used = active.count(resource.id) != 0;
+            info.used = active.contains(resource.id);
             info.input_attachment =
                 descriptor == SHC_DESCRIPTOR_INPUT_ATTACHMENT
                     ? get_decoration(resource.id, spv::DecorationInputAttachmentIndex)

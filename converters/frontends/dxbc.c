@@ -94,8 +94,8 @@ static bool run_vkd3d(const shc_request *request, struct span input, const void 
                                                    .option_count = ARRAY_SIZE(options),
                                                    .log_level = VKD3D_SHADER_LOG_ERROR,
                                                    .source_name = SHC_SOURCE_NAME};
-    struct vkd3d_shader_code code = {0};
-    char *messages = NULL;
+    struct vkd3d_shader_code code = {};
+    char *messages = nullptr;
     const int status = vkd3d_shader_compile(&info, &code, &messages);
     if (status >= 0)
         buffer_append(module, code.code, code.size);
@@ -124,7 +124,7 @@ static bool compile_with(const shc_request *request, struct span input, const st
                          "give both dxbc_output_primitive and dxbc_partitioning, or neither");
     const struct vkd3d_shader_spirv_target_info target = {
         .type = VKD3D_SHADER_STRUCTURE_TYPE_SPIRV_TARGET_INFO,
-        .next = domain.partitioning ? &domain : NULL,
+        .next = domain.partitioning ? &domain : nullptr,
         .entry_point = request->entry_point,
         .environment = request_option(request, SHC_OPTION_DXBC_OPENGL)
                            ? VKD3D_SHADER_SPIRV_ENVIRONMENT_OPENGL_4_5
@@ -153,13 +153,13 @@ static bool compile_with(const shc_request *request, struct span input, const st
 bool dxbc_compile(const shc_request *request, struct span input, struct buffer *module,
                   struct error *error)
 {
-    const char *version = vkd3d_shader_get_version(NULL, NULL);
+    const char *version = vkd3d_shader_get_version(nullptr, nullptr);
     const uint32_t wanted = request_option(request, SHC_OPTION_DXBC_COMPILER);
     if (wanted && wanted != dxbc_compiler_id(version))
         return error_set(error, SHC_ERROR_UNSUPPORTED,
                          "dxbc_compiler asks for another release than the daemon's %s", version);
 
-    struct arrays arrays = {0};
+    struct arrays arrays = {};
     for (size_t i = 0; i < request->register_count; i++)
         add_register(&arrays, &request->registers[i]);
     for (size_t i = 0; i < request->feedback_count; i++)

@@ -19,7 +19,7 @@ static bool assemble(struct span text, struct buffer *module, struct error *erro
 {
     if (memchr(text.data, '\n', text.size))
         return spirv_assemble(text, module, error);
-    struct buffer copy = {0};
+    struct buffer copy = {};
     buffer_append(&copy, text.data, text.size);
     for (size_t i = 0; i < copy.size; i++)
         copy.data[i] = copy.data[i] == '\r' ? '\n' : copy.data[i];

@@ -156,7 +156,7 @@ void prepare_tables(const glslang_job &job)
 {
     static std::set<std::tuple<uint32_t, glsl_profile, shc_source_rules, shc_stage>> prepared;
     const auto dialect = std::tuple(job.version, job.profile, job.rules, job.request->stage);
-    if (prepared.count(dialect))
+    if (prepared.contains(dialect))
         return;
     job_heap_begin_tables();
     if (prepared.empty())
@@ -180,7 +180,7 @@ bool generate(const glslang::TIntermediate &tree, buffer *module, buffer *log)
     std::vector<uint32_t> words;
     glslang::GlslangToSpv(tree, words, &logger, &options);
     const std::string said = logger.getAllMessages();
-    if (said.find("error: ") != said.npos || said.find("Missing functionality") != said.npos)
+    if (said.contains("error: ") || said.contains("Missing functionality"))
         return fail(log, said);
     buffer_append(module, words.data(), words.size() * sizeof words[0]);
     return true;

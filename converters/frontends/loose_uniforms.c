@@ -46,7 +46,7 @@ bool unbind_loose_uniforms(struct buffer *module, struct error *error)
     if (!roles)
         return error_out_of_memory(error);
     find_roles(words, count, roles);
-    struct buffer kept = {0};
+    struct buffer kept = {};
     buffer_append(&kept, words, SPIRV_HEADER_WORDS * sizeof *words);
     SPIRV_FOR_RAW (at, words, count)
         if (spirv_raw_opcode(at) != SpvOpDecorate || roles[at[1]] != ROLE_LOOSE_UNIFORM ||

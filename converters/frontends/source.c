@@ -21,7 +21,7 @@ static bool read_version(struct glslang_job *job, struct error *error)
                          SHC_SOURCE_NAME ":1: GLSL must start with a #version line");
     for (size_t i = 0; i < ARRAY_SIZE(versions) && !job->version; i++)
         if (directive_take(&operands, versions[i]))
-            job->version = (uint32_t)strtoul(versions[i], NULL, 10);
+            job->version = (uint32_t)strtoul(versions[i], nullptr, 10);
     for (enum glsl_profile i = PROFILE_CORE; i <= PROFILE_ES && !job->profile; i++)
         if (directive_take(&operands, profiles[i]))
             job->profile = i;
@@ -64,9 +64,9 @@ static bool write_preamble(const struct glslang_job *job, struct buffer *preambl
 /* Joins the lines that say what is wrong, without their labels. */
 static bool explain(char *log, struct error *error)
 {
-    struct buffer text = {0};
-    char *rest = NULL;
-    for (char *line = strtok_r(log, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+    struct buffer text = {};
+    char *rest = nullptr;
+    for (char *line = strtok_r(log, "\n", &rest); line; line = strtok_r(nullptr, "\n", &rest)) {
         if (strncasecmp(line, "warning", strlen("warning")) == 0 ||
             strstr(line, "compilation terminated") || strstr(line, "No code generated") ||
             strstr(line, "HLSL parsing failed"))
@@ -119,8 +119,8 @@ bool source_compile(const shc_request *request, struct span input, struct buffer
                     struct error *error)
 {
     struct glslang_job job = {.request = request, .text = input};
-    struct buffer preamble = {0};
-    struct buffer log = {0};
+    struct buffer preamble = {};
+    struct buffer log = {};
     bool compiled = read_options(&job, error) && write_preamble(&job, &preamble, error);
     job.preamble = (const char *)preamble.data;
     if (compiled && !run_by_rules(&job, module, &log))

@@ -250,7 +250,7 @@ static uint32_t cost_of(const struct occupant *occupant, const struct slot *slot
 static struct slot *choose_slot(struct compactor *compactor, struct occupant *occupant)
 {
     struct slot **newest = &compactor->newest_slots[occupant->element];
-    struct slot *best = NULL;
+    struct slot *best = nullptr;
     uint32_t best_cost = UINT32_MAX, tried = 0;
     for (struct slot *slot = *newest; slot && tried++ < SEARCH_LIMIT; slot = slot->older) {
         const uint32_t width = fit(occupant, slot);
@@ -411,7 +411,7 @@ static void compact_function(struct compactor *compactor, struct spirv_inst *fun
     for (size_t i = 0; i < count; i++)
         place(compactor, &occupants[i]);
     for (size_t i = 0; i < count; i++) {
-        compactor->newest_slots[occupants[i].element] = NULL;
+        compactor->newest_slots[occupants[i].element] = nullptr;
         if (occupants[i].slot->shared)
             move_in(compactor, &occupants[i]);
     }

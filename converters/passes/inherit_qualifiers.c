@@ -143,21 +143,21 @@ static bool needs_flattening(const struct inheritance *pass, const struct varyin
 static struct varying *study_variable(struct inheritance *pass, struct spirv_inst *variable)
 {
     if (variable->opcode != SpvOpVariable || !is_varying_storage(variable->operands[0]))
-        return NULL;
+        return nullptr;
     const struct varying varying = {.variable = variable,
                                     .type = spirv_pointee(pass->module, variable->type),
                                     .storage = variable->operands[0],
                                     .qualifiers = variable_qualifiers(pass->module, variable->id)};
     const struct type_facts *facts = &pass->types[varying.type];
     if (!facts->base || pass->types[facts->base].is_builtin)
-        return NULL;
+        return nullptr;
     if (facts->depth >= MAX_VARYING_DEPTH)
         spirv_fail(pass->module, SHC_ERROR_LIMIT,
                    "the type of variable %%%u nests over %d levels deep", variable->id,
                    MAX_VARYING_DEPTH - 1);
     if (!needs_flattening(pass, &varying) &&
         qualified_type(pass, varying.type, varying.qualifiers) == varying.type)
-        return NULL;
+        return nullptr;
     struct varying *kept = SPIRV_NEW(pass->module, struct varying, 1);
     *kept = varying;
     return kept;
@@ -213,11 +213,11 @@ static void find_accesses(const struct inheritance *pass, const struct spirv_use
 static void update_interface(const struct inheritance *pass, struct varying *const *varyings,
                              struct spirv_inst *entry)
 {
-    uint32_t *words = NULL;
+    uint32_t *words = nullptr;
     size_t count = 0;
     for (uint32_t i = 0; i < entry->count; i++) {
         const struct varying *varying =
-            entry->roles[i] == SPIRV_ROLE_ID ? varyings[entry->operands[i]] : NULL;
+            entry->roles[i] == SPIRV_ROLE_ID ? varyings[entry->operands[i]] : nullptr;
         if (!varying || !varying->successors)
             SPIRV_PUSH(pass->module, words, count, entry->operands[i]);
         for (size_t j = 0; varying && j < varying->successor_count; j++)

@@ -71,7 +71,7 @@ static uint32_t alignment_of(const struct builder *b, uint32_t type)
 static const char *extend_name(struct spirv_module *module, const char *name, const char *part)
 {
     if (!name || !*part || strlen(name) + strlen(part) >= MAX_NAME)
-        return NULL;
+        return nullptr;
     const size_t size = strlen(name) + strlen(part) + 2;
     char *longer = SPIRV_NEW(module, char, size);
     snprintf(longer, size, "%s%s%s", name, *name ? "_" : "", part);
@@ -204,7 +204,7 @@ static void gather_leaves(struct spirv_module *module, const struct piece *piece
     if (!piece->parts)
         *(*end)++ = constant;
     for (uint32_t i = 0; piece->parts && i < piece->count; i++)
-        gather_leaves(module, &piece->parts[i], spirv_take_part(module, NULL, constant, i), end);
+        gather_leaves(module, &piece->parts[i], spirv_take_part(module, nullptr, constant, i), end);
 }
 
 /* Splits a constant into one for each new variable. */
@@ -215,23 +215,24 @@ static uint32_t *split_constant(const struct builder *b, uint32_t constant, uint
     if (!dimensions) {
         gather_leaves(module, &b->out.root, constant, &end);
         if (b->block)
-            split[0] =
-                join_parts(module, NULL, b->block->id, (struct spirv_words){split, b->leaf_count});
+            split[0] = join_parts(module, nullptr, b->block->id,
+                                  (struct spirv_words){split, b->leaf_count});
         return split;
     }
     const uint32_t array = spirv_def(module, constant)->type,
                    length = spirv_part_count(module, array);
     const size_t variables = b->block ? 1 : b->leaf_count;
-    uint32_t *table = SPIRV_NEW(module, uint32_t, variables * length);
+    uint32_t *table = SPIRV_NEW(module, uint32_t, variables *length);
     for (uint32_t i = 0; i < length; i++) {
         const uint32_t *element =
-            split_constant(b, spirv_take_part(module, NULL, constant, i), dimensions - 1);
+            split_constant(b, spirv_take_part(module, nullptr, constant, i), dimensions - 1);
         for (size_t j = 0; j < variables; j++)
             table[j * length + i] = element[j];
     }
     for (size_t j = 0; j < variables; j++) {
         const uint32_t type = arrayed(module, spirv_def(module, table[j * length])->type, array, 1);
-        split[j] = join_parts(module, NULL, type, (struct spirv_words){&table[j * length], length});
+        split[j] =
+            join_parts(module, nullptr, type, (struct spirv_words){&table[j * length], length});
     }
     return split;
 }
@@ -300,7 +301,7 @@ static void declare_variables(struct builder *b, uint32_t named_after)
                                 .qualifiers = b->out.varying->qualifiers};
     inherit_from(b, &ancestry, b->out.varying->variable->id, SPIRV_WHOLE, true);
     if (ancestry.located && will_be_renamed(b))
-        ancestry.name = NULL;
+        ancestry.name = nullptr;
     declare(b, &b->out.root, &ancestry);
     initialize(b, b->leaves, b->leaf_count);
 }

@@ -142,7 +142,7 @@ void push_down(struct inheritance *pass, const struct varying *varying)
     variable->type = spirv_pointer_type(module, varying->storage, type);
     if (variable->count > 1) {
         check_copyable(pass, variable, varying->type);
-        variable->operands[1] = convert(module, NULL, variable->operands[1], type);
+        variable->operands[1] = convert(module, nullptr, variable->operands[1], type);
     }
     for (size_t i = 0; i < varying->pointer_count; i++) {
         const struct access *pointer = &varying->pointers[i];

@@ -142,7 +142,7 @@ static bool is_invocation_id(const struct spirv_module *module, const struct spi
     const struct spirv_inst *builtin =
         value->opcode == SpvOpLoad
             ? spirv_find_decoration(module, value->operands[0], SPIRV_WHOLE, SpvDecorationBuiltIn)
-            : NULL;
+            : nullptr;
     return builtin && spirv_decoration_value(builtin) == SpvBuiltInInvocationId;
 }
 

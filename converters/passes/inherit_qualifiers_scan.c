@@ -58,7 +58,7 @@ static bool finds_cause(const struct pass_plan *plan, const uint32_t *words, siz
 bool inherit_qualifiers_may_apply(const struct pass_plan *plan, const uint32_t *words, size_t count)
 {
     const uint32_t bound = count > SPIRV_BOUND_WORD ? words[SPIRV_BOUND_WORD] : 0;
-    uint8_t *traits = bound && bound <= SPIRV_MAX_BOUND ? calloc(bound + 1, 1) : NULL;
+    uint8_t *traits = bound && bound <= SPIRV_MAX_BOUND ? calloc(bound + 1, 1) : nullptr;
     const bool applies = !traits || finds_cause(plan, words, count, traits, bound);
     free(traits);
     return applies;

@@ -26,7 +26,7 @@ optimized optimizer_run(const uint32_t *words, size_t count)
         result.count = output.size();
         result.words = static_cast<uint32_t *>(std::malloc(output.size() * sizeof(uint32_t)));
         if (result.words)
-            std::copy(output.begin(), output.end(), result.words);
+            std::ranges::copy(output, result.words);
     } catch (const std::exception &exception) {
         note(exception.what());
     }

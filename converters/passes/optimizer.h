@@ -2,7 +2,6 @@
 #ifndef CONVERTERS_PASSES_OPTIMIZER_H
 #define CONVERTERS_PASSES_OPTIMIZER_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

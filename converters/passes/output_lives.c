@@ -41,7 +41,7 @@ const struct spirv_inst *output_decoration(const struct spirv_module *module,
     const struct spirv_inst *found =
         output->block ? spirv_find_decoration(module, output->block,
                                               output->path.data[output->path.count - 1], kind)
-                      : NULL;
+                      : nullptr;
     return found ? found : spirv_find_decoration(module, output->variable->id, SPIRV_WHOLE, kind);
 }
 
@@ -55,7 +55,7 @@ static struct effect effect_of(const struct analysis *analysis, const struct spi
         return (struct effect){!known || stream == analysis->stream ? UINT64_MAX : 0, 0,
                                UINT64_MAX};
     }
-    struct effect effect = {0};
+    struct effect effect = {};
     if (inst->opcode == SpvOpFunctionCall)
         effect = analysis->of_function[analysis->tree->ranks[inst->operands[0]]];
     effect.observed |= analysis->of_instruction[inst->position].observed;
@@ -65,7 +65,7 @@ static struct effect effect_of(const struct analysis *analysis, const struct spi
 
 static struct effect summarize_block(struct analysis *analysis, const struct spirv_block *block)
 {
-    struct effect sum = {0};
+    struct effect sum = {};
     SPIRV_FOR_BLOCK (inst, block) {
         const struct effect next = effect_of(analysis, inst);
         analysis->stale_lanes |= sum.spoiled & next.observed;
@@ -88,7 +88,7 @@ static void follow_unwritten(struct analysis *analysis, const struct spirv_flow 
                                         .kill = blocks[i].written};
     facts[0].entering = from_start ? UINT64_MAX : 0;
     const struct spirv_stretch all = {0, flow->count - 1};
-    spirv_solve(flow, &(struct spirv_problem){SPIRV_FORWARD, facts, all, all, NULL});
+    spirv_solve(flow, &(struct spirv_problem){SPIRV_FORWARD, facts, all, all, nullptr});
     for (uint32_t i = 0; i < flow->count; i++) {
         *observed |= facts[i].entering & blocks[i].observed;
         if (!flow->blocks[i].successors.count)
@@ -98,7 +98,7 @@ static void follow_unwritten(struct analysis *analysis, const struct spirv_flow 
 
 static struct effect summarize_function(struct analysis *analysis, const struct spirv_flow *flow)
 {
-    struct effect sum = {0};
+    struct effect sum = {};
     if (!flow->count)
         return sum;
     for (uint32_t i = 0; i < flow->count; i++)
@@ -144,7 +144,7 @@ static void analyze_output(struct analysis *analysis, struct output output)
     for (uint32_t i = 0; ever_written && i < analysis->tree->count; i++)
         analysis->of_function[i + 1] = summarize_function(analysis, &analysis->tree->functions[i]);
     for (const struct spirv_access *access = output.accesses.list; access < end; access++)
-        analysis->of_instruction[access->use.inst->position] = (struct effect){0};
+        analysis->of_instruction[access->use.inst->position] = (struct effect){};
     if (analysis->stale_lanes & ever_written)
         SPIRV_PUSH(module, analysis->stale.list, analysis->stale.count, output);
 }

@@ -12,13 +12,13 @@ struct pass {
 
 /* In the order in which they run. */
 static const struct pass passes[] = {
-    {SHC_PASS_SPECIALIZE, NULL, specialize_run},
+    {SHC_PASS_SPECIALIZE, nullptr, specialize_run},
     {SHC_PASS_INHERIT_QUALIFIERS, inherit_qualifiers_may_apply, inherit_qualifiers_run},
     {SHC_PASS_RETAIN_GEOMETRY_OUTPUTS, retain_geometry_outputs_may_apply,
      retain_geometry_outputs_run},
-    {SHC_PASS_COMPACT_TEMPS, NULL, compact_temps_run},
-    {SHC_PASS_STRIP_DEBUG, NULL, strip_debug_run},
-    {SHC_PASS_OPTIMIZE, NULL, optimize_run},
+    {SHC_PASS_COMPACT_TEMPS, nullptr, compact_temps_run},
+    {SHC_PASS_STRIP_DEBUG, nullptr, strip_debug_run},
+    {SHC_PASS_OPTIMIZE, nullptr, optimize_run},
 };
 
 struct run {
@@ -55,7 +55,7 @@ static void run_passes(struct spirv_module *module, void *context)
             changed |= passes[i].bit;
         }
     }
-    run->current = NULL;
+    run->current = nullptr;
     if (!changed)
         return;
     size_t count;
@@ -71,7 +71,7 @@ static void run_passes(struct spirv_module *module, void *context)
 bool passes_run(const struct pass_plan *plan, const uint32_t *words, size_t count,
                 struct pass_output *output, struct error *error)
 {
-    *output = (struct pass_output){0};
+    *output = (struct pass_output){};
     struct run run = {.job.plan = plan, .input = {words, count}, .output = output};
     for (const struct pass *pass = passes; pass < passes + ARRAY_SIZE(passes); pass++)
         if (plan->passes & pass->bit && (!pass->may_apply || pass->may_apply(plan, words, count)))

@@ -258,7 +258,7 @@ static bool retain_in_entry_point(struct pass_job *job, const struct spirv_inst 
     if (split_block_stores(module, stale))
         stale = find_stale_outputs(module, entry_point, &tree);
 
-    struct spirv_inst **emits = NULL;
+    struct spirv_inst **emits = nullptr;
     size_t emit_count = 0;
     for (uint32_t i = 0; i < tree.count; i++)
         SPIRV_FOR_BETWEEN (inst, tree.functions[i].function, tree.functions[i].end)

@@ -104,7 +104,7 @@ static const uint32_t *find_geometry_entry_point(const uint32_t *words, size_t c
         if (opcode == SpvOpExecutionMode || opcode == SpvOpName || opcode == SpvOpDecorate)
             break;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool retain_geometry_outputs_may_apply(const struct pass_plan *plan, const uint32_t *words,

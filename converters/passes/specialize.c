@@ -68,7 +68,7 @@ static void fix_scalar(struct spirv_module *module, struct spirv_inst *inst,
                        const shc_spec_value *values, size_t count)
 {
     struct spirv_inst *spec_id;
-    const shc_spec_value *value = NULL;
+    const shc_spec_value *value = nullptr;
     while ((spec_id = spirv_find_decoration(module, inst->id, SPIRV_WHOLE, SpvDecorationSpecId))) {
         const shc_spec_value key = {.id = spirv_decoration_value(spec_id)};
         value = bsearch(&key, values, count, sizeof *values, compare_ids);
@@ -97,7 +97,7 @@ static bool fix_constants(const struct folder *folder, const struct pass_plan *p
         if (inst->opcode <= SpvOpSpecConstant) {
             fix_scalar(module, inst, values, plan->spec_value_count);
         } else {
-            const uint32_t constant = fold_instruction(folder, inst, NULL);
+            const uint32_t constant = fold_instruction(folder, inst, nullptr);
             if (spirv_is_constant(spirv_def(module, constant)))
                 become(module, inst, constant);
         }

@@ -17,7 +17,7 @@ struct resized_type {
 
 struct resized_type *find_resized_arrays(struct spirv_module *module)
 {
-    struct resized_type *types = NULL;
+    struct resized_type *types = nullptr;
     SPIRV_FOR_SECTION (inst, module, SPIRV_GLOBALS) {
         if (inst->opcode == SpvOpTypeArray &&
             is_spec_constant(spirv_def(module, inst->operands[1]))) {
@@ -72,7 +72,7 @@ static int compare_offsets(const void *a, const void *b)
 static void check_struct(struct spirv_module *module, struct resized_type *types,
                          const struct spirv_inst *structure, bool fill_gaps)
 {
-    struct member *members = NULL;
+    struct member *members = nullptr;
     size_t count = 0;
     SPIRV_FOR_ANNOTATIONS (inst, module, structure->id)
         if (spirv_decoration_kind(inst) == SpvDecorationOffset)

@@ -22,7 +22,7 @@ static struct branch_block *continue_of(const struct branches *branches,
                                         const struct branch_block *block)
 {
     const bool loops = block->merge && block->merge->opcode == SpvOpLoopMerge;
-    return loops ? block_of(branches, block->merge->operands[1]) : NULL;
+    return loops ? block_of(branches, block->merge->operands[1]) : nullptr;
 }
 
 /* Back edges lead to loop headers, and a continue construct that can start can also end. */
@@ -169,7 +169,7 @@ static const struct branch_block *first_early_exit(const struct branches *branch
                                                    const struct branch_block *header)
 {
     const struct branch_block *merge = block_of(branches, header->merge->operands[0]),
-                              *first = NULL;
+                              *first = nullptr;
     for (uint32_t i = 0; i < merge->flow->predecessors.count; i++) {
         const struct branch_block *from = &branches->blocks[merge->flow->predecessors.blocks[i]];
         if (!is_live_edge(from, merge))
@@ -249,7 +249,7 @@ static void move_block(const struct spirv_block *block, struct spirv_inst *befor
 {
     for (struct spirv_inst *inst = block->label, *next; inst; inst = next) {
         next = inst->next->opcode == SpvOpLabel || inst->next->opcode == SpvOpFunctionEnd
-                   ? NULL
+                   ? nullptr
                    : inst->next;
         spirv_move(inst, before);
     }
@@ -311,7 +311,7 @@ void branches_keep_a_return(const struct branches *branches)
 {
     struct spirv_module *module = branches->module;
     const uint32_t type = branches->flow.function->type;
-    struct spirv_inst *exit = NULL;
+    struct spirv_inst *exit = nullptr;
     for (uint32_t i = 0; i < branches->flow.order.count; i++)
         if (in_order(branches, i)->live && !in_order(branches, i)->flow->successors.count)
             exit = in_order(branches, i)->flow->terminator;

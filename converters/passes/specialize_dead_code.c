@@ -85,9 +85,9 @@ static void need_instruction(struct sweep *sweep, const struct spirv_inst *inst)
 static struct mark *unread_target(const struct sweep *sweep, const struct spirv_inst *inst)
 {
     if (inst->opcode != SpvOpStore || is_volatile_access(inst))
-        return NULL;
+        return nullptr;
     const uint32_t variable = sweep->marks[inst->operands[0]].variable;
-    return variable && !sweep->marks[variable].live ? &sweep->marks[variable] : NULL;
+    return variable && !sweep->marks[variable].live ? &sweep->marks[variable] : nullptr;
 }
 
 static void need_body(struct sweep *sweep, const struct spirv_inst *function)
@@ -170,7 +170,7 @@ static void remove_unmarked(const struct sweep *sweep)
     bool in_dead_function = false;
     SPIRV_FOR_ALL (inst, sweep->module) {
         const bool dead =
-            inst->id ? !sweep->marks[inst->id].live : unread_target(sweep, inst) != NULL;
+            inst->id ? !sweep->marks[inst->id].live : unread_target(sweep, inst) != nullptr;
         const bool ends_function = inst->opcode == SpvOpFunctionEnd;
         in_dead_function |= dead && inst->opcode == SpvOpFunction;
         if (inst->opcode == SpvOpEntryPoint)
@@ -218,7 +218,7 @@ static struct spirv_inst *find_capability(struct spirv_module *module, SpvCapabi
     SPIRV_FOR_SECTION (inst, module, SPIRV_CAPABILITIES)
         if (inst->opcode == SpvOpCapability && inst->operands[0] == capability)
             return inst;
-    return NULL;
+    return nullptr;
 }
 
 static void remove_capability_if_unneeded(struct spirv_module *module,

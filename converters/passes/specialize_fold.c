@@ -101,7 +101,7 @@ static uint32_t compute(const struct folder *folder, const struct spirv_inst *in
     operation->result_count = result.count;
     operation->keep_rounding =
         folder->rounds_to_zero || is_decorated(folder, inst, SpvDecorationFPRoundingMode);
-    struct eval_operand operands[EVAL_MAX_OPERANDS] = {0}, results[2] = {0};
+    struct eval_operand operands[EVAL_MAX_OPERANDS] = {}, results[2] = {};
     for (size_t i = 0; i < ids.count; i++) {
         const struct spirv_numeric type =
             spirv_numeric_of(module, spirv_def(module, ids.data[i])->type);

@@ -35,7 +35,7 @@ static struct variable *variable_at(const struct propagation *p, const struct sp
 {
     const uint32_t id = inst->operands[operand];
     return inst->roles[operand] != SPIRV_ROLE_LITERAL && id < p->bound ? p->facts[id].variable
-                                                                       : NULL;
+                                                                       : nullptr;
 }
 
 static bool only_reads(const struct spirv_inst *inst)

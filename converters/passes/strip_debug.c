@@ -36,7 +36,7 @@ static bool is_debug(const struct spirv_module *module, const struct spirv_inst 
 static const bool *find_needed(struct spirv_module *module)
 {
     bool *needed = SPIRV_NEW(module, bool, module->bound);
-    const struct spirv_inst **pending = NULL;
+    const struct spirv_inst **pending = nullptr;
     size_t count = 0;
     SPIRV_FOR_ALL (root, module) {
         if (!is_debug(module, root))

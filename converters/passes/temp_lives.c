@@ -134,7 +134,7 @@ static void solve_batch(const struct solver *solver, struct batch *batch)
     const struct spirv_stretch limit =
         spirv_cover(solver->loops[posed.first], solver->loops[posed.last]);
     batch->blocks = spirv_solve(
-        solver->flow, &(struct spirv_problem){SPIRV_BACKWARD, solver->live, posed, limit, NULL});
+        solver->flow, &(struct spirv_problem){SPIRV_BACKWARD, solver->live, posed, limit, nullptr});
     spirv_solve(solver->flow, &(struct spirv_problem){SPIRV_FORWARD, solver->written, posed, limit,
                                                       solver->live});
     extend_to_blocks(solver, batch, true);
@@ -173,7 +173,7 @@ void find_temp_lives(struct spirv_module *module, const struct spirv_flow *flow,
                                   SPIRV_NEW(module, struct spirv_facts, flow->count),
                                   SPIRV_NEW(module, struct spirv_facts, flow->count), scratch};
     find_statement_ends(flow, scratch);
-    struct batch batch = {0};
+    struct batch batch = {};
     for (struct temp *temp = temps; temp < temps + count; temp++) {
         temp->lives = SPIRV_NEW(module, struct life, temp->lane_count);
         if (span_accesses(&solver, temp))

@@ -30,7 +30,7 @@ struct spirv_inst *spirv_find_decoration(const struct spirv_module *module, uint
     SPIRV_FOR_ANNOTATIONS (inst, module, id)
         if (spirv_annotated_member(inst) == member && spirv_decoration_kind(inst) == kind)
             return inst;
-    return NULL;
+    return nullptr;
 }
 
 /* `opcode` is the form for a whole id. */

@@ -10,7 +10,7 @@
 /* The names and decorations of an id and of its members, newest first. Removed ones are OpNop. */
 #define SPIRV_FOR_ANNOTATIONS(inst, module, id)                                              \
     for (struct spirv_inst * (inst) = (id) < (module)->bound ? (module)->ids[id].annotations \
-                                                             : NULL;                         \
+                                                             : nullptr;                      \
          inst; (inst) = (inst)->next_annotation)
 
 static inline bool spirv_annotates_member(const struct spirv_inst *inst)

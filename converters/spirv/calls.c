@@ -11,7 +11,7 @@ struct visit {
 static void add_functions(struct spirv_module *module, struct spirv_call_tree *tree, bool *seen,
                           uint32_t callee)
 {
-    struct visit *stack = NULL;
+    struct visit *stack = nullptr;
     size_t depth = 0;
     do {
         struct spirv_inst *function = spirv_def(module, callee);

@@ -23,7 +23,7 @@ struct spirv_numeric spirv_numeric_of(const struct spirv_module *module, uint32_
                        (inst->opcode == SpvOpTypeInt && (wide || width == 8)) ||
                        (inst->opcode == SpvOpTypeFloat && wide && inst->count == 1);
     if (!known || !rows || !count || count > EVAL_MAX_COMPONENTS)
-        return (struct spirv_numeric){NULL, 1, 1, 1};
+        return (struct spirv_numeric){nullptr, 1, 1, 1};
     return (struct spirv_numeric){inst, width, (uint32_t)count, rows};
 }
 
@@ -97,7 +97,7 @@ uint32_t spirv_constant_part(struct spirv_module *module, uint32_t id, uint32_t 
         return 0;
     const uint32_t type = spirv_part_type(module, whole->type, index);
     if (spirv_numeric_of(module, type).scalar)
-        return spirv_numeric_constant(module, type, (const uint64_t[EVAL_MAX_COMPONENTS]){0});
+        return spirv_numeric_constant(module, type, (const uint64_t[EVAL_MAX_COMPONENTS]){});
     return spirv_intern(module, SpvOpConstantNull, type, SPIRV_NO_WORDS);
 }
 

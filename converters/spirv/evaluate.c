@@ -73,7 +73,7 @@ static bool evaluate_partly_known(const struct eval_operation *operation,
         return apply_laws(in, 1, &zero, result);
     case SpvOpIAdd:
     case SpvOpBitwiseXor:
-        return apply_laws(in, 0, NULL, result);
+        return apply_laws(in, 0, nullptr, result);
     case SpvOpISub:
     case SpvOpShiftLeftLogical:
     case SpvOpShiftRightLogical:
@@ -122,7 +122,7 @@ static bool each_component(const struct eval_operation *operation, const struct 
                            struct eval_operand results[2])
 {
     for (uint32_t i = 0; i < results[0].count; i++) {
-        uint64_t words[EVAL_MAX_OPERANDS] = {0}, out[2] = {0};
+        uint64_t words[EVAL_MAX_OPERANDS] = {}, out[2] = {};
         for (uint32_t j = 0; j < operation->operand_count; j++)
             words[j] = component(&in[j], i);
         if (!evaluate_integer(operation, words, out) && !evaluate_float(operation, words, out))

@@ -8,7 +8,6 @@
 
 #include <spirv/unified1/GLSL.std.450.h>
 #include <spirv/unified1/spirv.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 enum {

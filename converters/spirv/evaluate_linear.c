@@ -59,7 +59,7 @@ static double determinant(struct arithmetic *a, const struct numbers *matrix, ui
 static double cofactor(struct arithmetic *a, const struct numbers *matrix, uint32_t size,
                        uint32_t column, uint32_t row)
 {
-    struct numbers minor = {0};
+    struct numbers minor = {};
     for (uint32_t i = 0; i < size * size; i++) {
         if (i / size != column && i % size != row)
             minor.at[minor.count++] = matrix->at[i];
@@ -221,8 +221,8 @@ bool evaluate_linear(const struct eval_operation *operation, const struct eval_o
         if (code == p->pack || code == p->unpack)
             return repack(p, code == p->pack, operands, result);
     }
-    struct arithmetic a = {0};
-    struct numbers in[EVAL_MAX_OPERANDS] = {0}, out = {.count = result->count};
+    struct arithmetic a = {};
+    struct numbers in[EVAL_MAX_OPERANDS] = {}, out = {.count = result->count};
     for (uint32_t i = 0; i < operation->operand_count; i++) {
         a.width = operation->widths[i];
         for (; in[i].count < operands[i].count; in[i].count++)

@@ -11,7 +11,7 @@ static void find_blocks(struct spirv_module *module, struct spirv_flow *flow)
         flow->end->block = flow->count ? flow->count - 1 : 0;
     }
     flow->blocks = SPIRV_NEW(module, struct spirv_block, flow->count);
-    struct spirv_block *block = NULL;
+    struct spirv_block *block = nullptr;
     SPIRV_FOR_BETWEEN (inst, flow->function, flow->end) {
         if (inst->opcode == SpvOpLabel) {
             if (block)
@@ -92,5 +92,5 @@ struct spirv_inst *spirv_find_merge(const struct spirv_block *block)
     struct spirv_inst *inst = block->terminator->prev;
     while (inst->opcode == SpvOpNop || inst->opcode == SpvOpLine || inst->opcode == SpvOpNoLine)
         inst = inst->prev;
-    return inst->opcode == SpvOpSelectionMerge || inst->opcode == SpvOpLoopMerge ? inst : NULL;
+    return inst->opcode == SpvOpSelectionMerge || inst->opcode == SpvOpLoopMerge ? inst : nullptr;
 }

@@ -158,13 +158,13 @@ bool spirv_set_takes_only_ids(const char *name)
                                        "SPV_AMD_shader_ballot",
                                        "SPV_AMD_shader_explicit_vertex_parameter",
                                        "SPV_AMD_shader_trinary_minmax",
-                                       NULL};
+                                       nullptr};
     return is_listed(name, sets) || starts_with(name, "NonSemantic.");
 }
 
 bool spirv_is_known_set(const char *name)
 {
-    static const char *const sets[] = {"DebugInfo", "OpenCL.DebugInfo.100", "OpenCL.std", NULL};
+    static const char *const sets[] = {"DebugInfo", "OpenCL.DebugInfo.100", "OpenCL.std", nullptr};
     return spirv_set_takes_only_ids(name) || is_listed(name, sets);
 }
 

@@ -5,7 +5,6 @@
 
 #include <spirv/unified1/spirv.h>
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -98,7 +97,7 @@ extern const char *const spirv_extensions[];
 
 static inline struct spirv_shape spirv_shape_of(uint32_t opcode)
 {
-    return opcode < spirv_opcode_limit ? spirv_shapes[opcode] : (struct spirv_shape){0};
+    return opcode < spirv_opcode_limit ? spirv_shapes[opcode] : (struct spirv_shape){};
 }
 
 enum spirv_fit {

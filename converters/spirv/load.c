@@ -59,7 +59,7 @@ static void reset(struct spirv_module *module, const uint32_t *header)
     module->nothing->operands = SPIRV_NEW(module, uint32_t, 4);
     for (size_t i = 0; i <= SPIRV_SECTION_COUNT; i++)
         module->heads[i] =
-            (struct spirv_inst){.prev = i ? &module->heads[i - 1] : NULL, .section = (uint8_t)i};
+            (struct spirv_inst){.prev = i ? &module->heads[i - 1] : nullptr, .section = (uint8_t)i};
     for (size_t i = 0; i < SPIRV_SECTION_COUNT; i++)
         module->heads[i].next = &module->heads[i + 1];
 }

@@ -6,6 +6,7 @@
 
 #include <stdalign.h>
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,7 +65,7 @@ void spirv_fail(struct spirv_module *module, shc_status status, const char *form
 
 static char *add_chunk(struct spirv_module *module, size_t size)
 {
-    struct spirv_chunk *chunk = size < SIZE_MAX / 2 ? malloc(sizeof *chunk + size) : NULL;
+    struct spirv_chunk *chunk = size < SIZE_MAX / 2 ? malloc(sizeof *chunk + size) : nullptr;
     if (!chunk) {
         error_out_of_memory(module->error);
         spirv_unwind(module);
@@ -77,7 +78,7 @@ static char *add_chunk(struct spirv_module *module, size_t size)
 void *spirv_alloc(struct spirv_module *module, size_t count, size_t size)
 {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes))
+    if (ckd_mul(&bytes, count, size))
         bytes = SIZE_MAX;
     /* A sanitizer sees only the ends of whole chunks. */
     if (IS_SANITIZED || bytes > CHUNK_SIZE / 4)
@@ -238,7 +239,7 @@ void spirv_remove(struct spirv_module *module, struct spirv_inst *inst)
     if (inst->id) {
         SPIRV_FOR_ANNOTATIONS (annotation, module, inst->id)
             blank(annotation);
-        module->ids[inst->id] = (struct spirv_id){0};
+        module->ids[inst->id] = (struct spirv_id){};
     }
     blank(inst);
 }

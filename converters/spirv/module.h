@@ -78,10 +78,10 @@ struct spirv_module {
 /* Calls `work` with an empty module and frees it. Returns false if spirv_fail was called. */
 bool spirv_with_module(void (*work)(struct spirv_module *module, void *context), void *context,
                        struct error *error);
-_Noreturn void spirv_fail(struct spirv_module *module, shc_status status, const char *format, ...)
-    PRINTF_LIKE(3, 4);
+[[noreturn]] void spirv_fail(struct spirv_module *module, shc_status status, const char *format,
+                             ...) PRINTF_LIKE(3, 4);
 /* The same, when module->error is already set. */
-_Noreturn void spirv_unwind(struct spirv_module *module);
+[[noreturn]] void spirv_unwind(struct spirv_module *module);
 
 /* Zeroed memory that lasts as long as the module. */
 void *spirv_alloc(struct spirv_module *module, size_t count, size_t size);
@@ -112,7 +112,7 @@ const uint32_t *spirv_write(struct spirv_module *module, size_t *count);
 /* Never NULL: a number that names nothing we know gives an OpNop with no operands. */
 static inline struct spirv_inst *spirv_def(const struct spirv_module *module, uint32_t id)
 {
-    struct spirv_inst *definition = id < module->bound ? module->ids[id].definition : NULL;
+    struct spirv_inst *definition = id < module->bound ? module->ids[id].definition : nullptr;
     return definition ? definition : module->nothing;
 }
 
@@ -146,7 +146,7 @@ struct spirv_words {
 #define SPIRV_WORDS(...)                                   \
     ((struct spirv_words){(const uint32_t[]){__VA_ARGS__}, \
                           sizeof((const uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t)})
-#define SPIRV_NO_WORDS ((struct spirv_words){NULL, 0})
+#define SPIRV_NO_WORDS ((struct spirv_words){nullptr, 0})
 
 static inline struct spirv_words spirv_operands_from(const struct spirv_inst *inst, size_t first)
 {

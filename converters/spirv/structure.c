@@ -148,7 +148,7 @@ static bool scan_instructions(struct scan *scan, size_t count, uint8_t *roles)
     const uint32_t *const words = scan->words, *const end = words + count;
     const uint32_t *at = words + SPIRV_HEADER_WORDS;
     struct scan copy = *scan; /* stays in registers */
-    const uint32_t *last = NULL;
+    const uint32_t *last = nullptr;
     for (; spirv_raw_fits(at, end); at += spirv_raw_length(at)) {
         if (!copy.has_unusual && end - at >= SPIRV_SHORT_WORDS &&
             scan_short_form(copy, at, roles + (at - words)))

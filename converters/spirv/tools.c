@@ -29,7 +29,7 @@ static bool finish(spv_context context, spv_result_t result, spv_diagnostic diag
 
 bool spirv_validate(const uint32_t *words, size_t count, struct error *error)
 {
-    struct buffer copy = {0};
+    struct buffer copy = {};
     buffer_append(&copy, words, count * sizeof *words);
     if (copy.failed)
         return error_out_of_memory(error);
@@ -40,10 +40,10 @@ bool spirv_validate(const uint32_t *words, size_t count, struct error *error)
     spvValidatorOptionsSetScalarBlockLayout(options, true);
     spvValidatorOptionsSetWorkgroupScalarBlockLayout(options, true);
     spv_const_binary_t binary = {(const uint32_t *)copy.data, count};
-    spv_diagnostic diagnostic = NULL;
+    spv_diagnostic diagnostic = nullptr;
     /* Naming every id is half of the validator's work, and only a complaint needs it. */
     spvValidatorOptionsSetFriendlyNames(options, false);
-    spv_result_t result = spvValidateWithOptions(context, options, &binary, NULL);
+    spv_result_t result = spvValidateWithOptions(context, options, &binary, nullptr);
     if (result != SPV_SUCCESS) {
         spvValidatorOptionsSetFriendlyNames(options, true);
         result = spvValidateWithOptions(context, options, &binary, &diagnostic);
@@ -68,7 +68,7 @@ static uint32_t stated_version(struct span text)
 {
     static const char label[] = "; Version: 1.";
     const uint8_t *found =
-        text.size ? memmem(text.data, text.size - 1, label, strlen(label)) : NULL;
+        text.size ? memmem(text.data, text.size - 1, label, strlen(label)) : nullptr;
     const uint32_t minor = found ? found[strlen(label)] - (uint32_t)'0' : 0;
     return 0x10000 | (minor <= 9 ? minor << 8 : 0);
 }
@@ -77,8 +77,8 @@ bool spirv_assemble(struct span text, struct buffer *module, struct error *error
 {
     text = text_without_bom(text);
     spv_context context = spvContextCreate(environment);
-    spv_binary binary = NULL;
-    spv_diagnostic diagnostic = NULL;
+    spv_binary binary = nullptr;
+    spv_diagnostic diagnostic = nullptr;
     const spv_result_t result =
         spvTextToBinary(context, (const char *)text.data, text.size, &binary, &diagnostic);
     if (result == SPV_SUCCESS) {
@@ -94,8 +94,8 @@ bool spirv_disassemble(const uint32_t *words, size_t count, struct buffer *text,
                        struct error *error)
 {
     spv_context context = spvContextCreate(environment);
-    spv_text printed = NULL;
-    spv_diagnostic diagnostic = NULL;
+    spv_text printed = nullptr;
+    spv_diagnostic diagnostic = nullptr;
     const spv_result_t result = spvBinaryToText(
         context, words, count, SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES, &printed, &diagnostic);
     if (result == SPV_SUCCESS)

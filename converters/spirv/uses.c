@@ -22,12 +22,12 @@ struct spirv_uses spirv_find_uses(struct spirv_module *module)
         starts[id + 2] += starts[id + 1];
 
     struct spirv_use *list = SPIRV_NEW(module, struct spirv_use, starts[module->bound + 1]);
-    struct spirv_inst *function = NULL;
+    struct spirv_inst *function = nullptr;
     SPIRV_FOR_ALL (inst, module) {
         if (inst->opcode == SpvOpFunction)
             function = inst;
         else if (inst->opcode == SpvOpFunctionEnd)
-            function = NULL;
+            function = nullptr;
         for (uint32_t i = spirv_is_annotation(inst); i < inst->count; i++)
             if (is_use(module, inst, i))
                 list[starts[inst->operands[i] + 1]++] = (struct spirv_use){inst, function, i};

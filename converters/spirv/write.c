@@ -52,7 +52,7 @@ static const struct spirv_inst *next_need(const struct writer *writer, struct fr
         if (need->section == SPIRV_GLOBALS && writer->progress[need->id] == WAITING)
             return need;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void put_global(struct writer *writer, const struct spirv_inst *inst)
@@ -69,7 +69,7 @@ static void put_global(struct writer *writer, const struct spirv_inst *inst)
         } else {
             put(writer, writer->stack[--depth].inst);
         }
-        inst = depth ? next_need(writer, &writer->stack[depth - 1]) : NULL;
+        inst = depth ? next_need(writer, &writer->stack[depth - 1]) : nullptr;
     } while (depth);
 }
 

@@ -6,6 +6,7 @@
 #include "converters/worker/snapshot.h"
 
 #include <malloc.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,7 +14,7 @@
 
 #if !IS_SANITIZED /* see job_heap_sanitized.c */
 
-#define EXPORTED __attribute__((visibility("default")))
+#define EXPORTED [[gnu::visibility("default")]]
 
 /* A block is a word that holds its size class, and then 16-byte-aligned data. Classes go up by 16
  * bytes to SMALL_LIMIT, and then by quarters of each power of two. */
@@ -59,8 +60,8 @@ OUTSIDE_SNAPSHOT static bool is_spoiled;
 static uint8_t *reserve(size_t size)
 {
     uint8_t *start =
-        mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return start == MAP_FAILED ? NULL : start;
+        mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return start == MAP_FAILED ? nullptr : start;
 }
 
 /* Takes less than was asked for where the address space is capped. */
@@ -96,7 +97,7 @@ static size_t class_for(size_t size)
     return SMALL_CLASSES + 1 + (shift - SMALL_SHIFT) * 4 + (size_t)(last >> (shift - 2) & 3);
 }
 
-static __attribute__((noinline)) void commit(struct heap *heap, size_t size)
+[[gnu::noinline]] static void commit(struct heap *heap, size_t size)
 {
     if (!heap->base && !heap_open(heap, LASTING_BYTES, 0))
         _exit(WORKER_EXIT_NO_MEMORY);
@@ -175,7 +176,7 @@ EXPORTED void free(void *ptr)
 EXPORTED void *calloc(size_t nmemb, size_t size)
 {
     size_t total;
-    if (__builtin_mul_overflow(nmemb, size, &total))
+    if (ckd_mul(&total, nmemb, size))
         _exit(WORKER_EXIT_MEMORY_LIMIT);
     return memset(allocate(total), 0, total);
 }
@@ -323,17 +324,13 @@ EXPORTED void __cxa_guard_release(uint8_t *guard)
     job_heap_resume();
 }
 
-EXPORTED void __cxa_guard_abort(const uint8_t *guard)
+EXPORTED void __cxa_guard_abort(const uint8_t *)
 {
-    (void)guard;
     job_heap_resume();
 }
 
-EXPORTED int __cxa_atexit(void (*destructor)(void *), void *object, void *library)
+EXPORTED int __cxa_atexit(void (*)(void *), void *, void *)
 {
-    (void)destructor;
-    (void)object;
-    (void)library;
     return 0;
 }
 

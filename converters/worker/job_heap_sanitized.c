@@ -13,9 +13,8 @@ size_t __sanitizer_get_allocated_size(const volatile void *block);
 
 static int64_t room;
 
-static void on_malloc(const volatile void *block, size_t size)
+static void on_malloc(const volatile void *, size_t size)
 {
-    (void)block;
     room -= (int64_t)size;
     if (room < 0)
         _exit(WORKER_EXIT_MEMORY_LIMIT);

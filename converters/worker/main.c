@@ -16,7 +16,7 @@ static void set_cpu_deadline(uint32_t cpu_ms)
 {
     const struct itimerval timer = {
         .it_value = {(time_t)(cpu_ms / 1000), (suseconds_t)(cpu_ms % 1000 * 1000)}};
-    setitimer(ITIMER_PROF, &timer, NULL);
+    setitimer(ITIMER_PROF, &timer, nullptr);
 }
 
 static bool do_job(const struct frame *frame, struct result_head *head, struct buffer *out,
@@ -50,11 +50,11 @@ static bool do_job(const struct frame *frame, struct result_head *head, struct b
 
 static bool serve_job(void)
 {
-    struct frame frame = {0};
+    struct frame frame = {};
     if (frame_receive(WORKER_SOCKET, &frame, FRAME_MAX_BYTES) != TRANSFER_DONE)
         return false;
-    struct result_head head = {0};
-    struct buffer out = {0};
+    struct result_head head = {};
+    struct buffer out = {};
     struct error error;
     uint8_t storage[FAILURE_HEAD_BYTES];
     struct buffer failure = buffer_over(storage, sizeof storage);
@@ -79,7 +79,7 @@ int main(int argc, char **argv)
     platform_close_descriptors_from(STDERR_FILENO + 1);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     bool is_serving =
-        job_heap_open(strtoull(argv[1], NULL, 10)) && platform_confine() &&
+        job_heap_open(strtoull(argv[1], nullptr, 10)) && platform_confine() &&
         message_send(WORKER_SOCKET, &(struct message){.type = MESSAGE_DONE}) == TRANSFER_DONE;
     while (is_serving) {
         job_heap_begin();

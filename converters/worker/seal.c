@@ -17,9 +17,8 @@ static uint8_t *copies;
 OUTSIDE_SNAPSHOT static uint8_t *saved[MAX_SAVED_PAGES];
 OUTSIDE_SNAPSHOT static volatile size_t saved_count;
 
-static void on_fault(int number, siginfo_t *fault, void *context)
+static void on_fault(int number, siginfo_t *fault, void *)
 {
-    (void)context;
     const size_t offset = (uintptr_t)fault->si_addr - (uintptr_t)sealed;
     if (offset < sealed_size && saved_count < MAX_SAVED_PAGES) {
         uint8_t *page = sealed + offset / page_size * page_size;
@@ -35,12 +34,12 @@ static void on_fault(int number, siginfo_t *fault, void *context)
 static bool watch_faults(void)
 {
     page_size = (size_t)sysconf(_SC_PAGESIZE);
-    copies = mmap(NULL, MAX_SAVED_PAGES * page_size, PROT_READ | PROT_WRITE,
+    copies = mmap(nullptr, MAX_SAVED_PAGES * page_size, PROT_READ | PROT_WRITE,
                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     const struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
     /* Some systems report a write to a protected page as SIGBUS. */
-    return copies != MAP_FAILED && sigaction(SIGSEGV, &action, NULL) == 0 &&
-           sigaction(SIGBUS, &action, NULL) == 0;
+    return copies != MAP_FAILED && sigaction(SIGSEGV, &action, nullptr) == 0 &&
+           sigaction(SIGBUS, &action, nullptr) == 0;
 }
 
 bool seal_apply(uint8_t *start, size_t size)

@@ -3,7 +3,6 @@
 #ifndef CONVERTERS_WORKER_SEAL_H
 #define CONVERTERS_WORKER_SEAL_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -24,7 +24,7 @@ bool snapshot_open(size_t heap_capacity)
                                  (uintptr_t)_end - (uintptr_t)__stop_outside_snapshot};
 #endif
     copy.size = heap_capacity + regions[1].size + regions[2].size;
-    copy.start = mmap(NULL, copy.size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    copy.start = mmap(nullptr, copy.size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return copy.start != MAP_FAILED;
 }
 

@@ -54,20 +54,20 @@ void admin_progress(struct admin_call *call, uint64_t done, uint64_t total)
     const struct progress progress = {done, total};
     struct channel *channel = &call->session->channel;
     if (!channel->backlog)
-        channel_send(channel, MESSAGE_PROGRESS, call->id, span_of(&progress, sizeof progress), NULL,
-                     NULL);
+        channel_send(channel, MESSAGE_PROGRESS, call->id, span_of(&progress, sizeof progress),
+                     nullptr, nullptr);
 }
 
 void admin_fail(struct admin_call *call, const struct error *error)
 {
-    channel_send_failure(&call->session->channel, call->id, error, NULL);
+    channel_send_failure(&call->session->channel, call->id, error, nullptr);
     end_call(call);
 }
 
 void admin_reply(struct admin_call *call, json_t *answer, struct bytes *data)
 {
-    char *text = answer ? json_dumps(answer, JSON_COMPACT | JSON_ENCODE_ANY) : NULL;
-    struct buffer head = {0};
+    char *text = answer ? json_dumps(answer, JSON_COMPACT | JSON_ENCODE_ANY) : nullptr;
+    struct buffer head = {};
     if (text)
         buffer_append_sized(&head, span_of(text, strlen(text)));
     struct error error;
@@ -79,7 +79,7 @@ void admin_reply(struct admin_call *call, json_t *answer, struct bytes *data)
         admin_fail(call, &error);
     } else {
         channel_send(&call->session->channel, MESSAGE_DONE, call->id, buffer_span(&head), data,
-                     NULL);
+                     nullptr);
         end_call(call);
     }
     buffer_free(&head);
@@ -119,7 +119,7 @@ void admin_start(struct session *session, struct frame *frame)
     struct bytes *data = bytes_copy(reader.rest);
     /* When an allocation fails, jansson reports bad syntax or leaves characters out. */
     errno = 0;
-    json_t *arguments = json_loadb((const char *)text.data, text.size, 0, NULL);
+    json_t *arguments = json_loadb((const char *)text.data, text.size, 0, nullptr);
     if (!call || !data || errno == ENOMEM) {
         json_decref(arguments);
         free(call);

@@ -25,7 +25,7 @@ void admin_disassemble(struct admin_call *call)
 {
     struct disassembly *disassembly = malloc(sizeof *disassembly);
     if (!disassembly) {
-        admin_reply(call, NULL, NULL);
+        admin_reply(call, nullptr, nullptr);
         return;
     }
     *disassembly = (struct disassembly){{.type = MESSAGE_JOB_DISASSEMBLE,

@@ -110,7 +110,7 @@ static void done(struct selection *selection)
                             eviction->bytes, "pinned_kept", eviction->pinned_kept, "dry_run",
                             eviction->is_dry_run, "disk_bytes", eviction->disk_bytes, "keys",
                             eviction->keys),
-                  NULL);
+                  nullptr);
 }
 
 static bool read_size(struct eviction *eviction, const json_t *size)

@@ -54,8 +54,8 @@ static bool explain_step(struct store_task *task, struct database *db)
     task->failed = !explain->answer;
     if (task->failed)
         return false;
-    struct entry entry = {0};
-    shc_result result = {0};
+    struct entry entry = {};
+    shc_result result = {};
     const bool is_stored = find_result(explain, db, &entry);
     if (is_stored && chain_has_second_step(request) &&
         result_read(bytes_span(entry.payload), &result))
@@ -100,7 +100,7 @@ void admin_explain(struct admin_call *call)
 {
     struct explain_call *explain = calloc(1, sizeof *explain);
     if (!explain) {
-        admin_reply(call, NULL, NULL);
+        admin_reply(call, nullptr, nullptr);
         return;
     }
     explain->call = call;

@@ -25,7 +25,7 @@ static bool offer_samples(struct exporting *exporting)
     const struct listed *all = catalog_listed(catalog);
     const size_t count = catalog_count(catalog);
     const struct buffer whole = catalog->listing;
-    catalog->listing = (struct buffer){0};
+    catalog->listing = (struct buffer){};
     for (uint64_t i = 0; i < MIN(count, MOST_SAMPLED_ENTRIES); i++)
         catalog_append(catalog, all[i * SAMPLE_STRIDE % count].key, 0, 0);
 
@@ -50,8 +50,8 @@ static bool add_entry(struct exporting *exporting, struct pack_entry entry)
     if (entry.entry.kind == ENTRY_BLOB)
         entry.entry.identity = chore->daemon->build.identity;
     if (!exporting->catalog.with_payloads) {
-        entry.entry.summary = NULL;
-        entry.applications = NULL;
+        entry.entry.summary = nullptr;
+        entry.applications = nullptr;
         entry.pinned = false;
     }
     exporting->entries++;
@@ -97,7 +97,7 @@ static void end(struct chore *chore, bool succeeded)
     struct exporting *exporting = CONTAINER_OF(chore, struct exporting, catalog.chore);
     pack_writer_free(exporting->writer);
     catalog_free(&exporting->catalog);
-    struct bytes *data = succeeded ? bytes_copy(buffer_span(&exporting->memory)) : NULL;
+    struct bytes *data = succeeded ? bytes_copy(buffer_span(&exporting->memory)) : nullptr;
     buffer_free(&exporting->memory);
     chore_answer(chore, succeeded && (data || error_out_of_memory(&chore->error)),
                  json_pack("{sI sI sI}", "entries", (json_int_t)exporting->entries, "unreadable",

@@ -15,7 +15,7 @@ static bool open_only(struct chore *chore)
 {
     struct merge *merge = CONTAINER_OF(chore, struct merge, catalog.chore);
     merge->pack = chore_open_pack(chore, chore->call->file, chore->call->data);
-    return merge->pack != NULL;
+    return merge->pack != nullptr;
 }
 
 static bool open_and_merge(struct chore *chore)
@@ -41,10 +41,10 @@ static json_t *conclude(struct merge *merge)
     const struct warm_source source = {
         .file = chore->call->file,
         .memory = chore->call->data,
-        .application = own_requests ? chore->call->session->application->name : NULL,
+        .application = own_requests ? chore->call->session->application->name : nullptr,
         .trusts_pins = !own_requests};
-    if (queued && !warm_from_pack(chore->daemon, &source, NULL, &chore->error))
-        return NULL;
+    if (queued && !warm_from_pack(chore->daemon, &source, nullptr, &chore->error))
+        return nullptr;
     const json_int_t usable = (json_int_t)catalog_count(&merge->catalog);
     const json_int_t imported = (json_int_t)merge->imported;
     const json_int_t present = (json_int_t)merge->present;
@@ -56,7 +56,7 @@ static json_t *conclude(struct merge *merge)
 static void end(struct chore *chore, bool succeeded)
 {
     struct merge *merge = CONTAINER_OF(chore, struct merge, catalog.chore);
-    json_t *answer = NULL;
+    json_t *answer = nullptr;
     if (succeeded) {
         error_out_of_memory(&chore->error);
         answer = conclude(merge);
@@ -64,7 +64,7 @@ static void end(struct chore *chore, bool succeeded)
     if (merge->imported)
         chore->daemon->background.compacted_ms = 0;
     merge_free(merge);
-    chore_answer(chore, answer != NULL, answer, NULL);
+    chore_answer(chore, answer != nullptr, answer, nullptr);
 }
 
 void admin_import(struct admin_call *call)

@@ -158,7 +158,7 @@ static void done(struct selection *selection)
     selection_end(
         selection,
         json_pack("{so so sI}", "entries", listing->entries, "next", next, "total", listing->total),
-        NULL);
+        nullptr);
 }
 
 static bool read_start(struct listing *listing, const char *after)
@@ -175,7 +175,7 @@ static bool read_start(struct listing *listing, const char *after)
 static bool read_arguments(struct listing *listing)
 {
     struct selection *selection = &listing->selection;
-    const char *sort = sort_names[SORT_USED], *after = NULL;
+    const char *sort = sort_names[SORT_USED], *after = nullptr;
     json_int_t limit = DEFAULT_PAGE_ENTRIES;
     json_error_t cause;
     if (json_unpack_ex(selection->call->arguments, &cause, 0, "{s?s s?s s?I}", "sort", &sort,

@@ -15,12 +15,12 @@ static json_t *miss_to_json(const struct miss *miss)
 {
     return json_pack("{sI ss ss? ss ss ss ss so so*}", "time_ms", (json_int_t)miss->time_ms,
                      "application", miss->application, "key",
-                     miss->normalized ? hash_format(miss->key).digits : NULL, "input_hash",
+                     miss->normalized ? hash_format(miss->key).digits : nullptr, "input_hash",
                      hash_format(miss->input_hash).digits, "target",
                      name_of(NAMES_TARGET, miss->target), "stage",
                      name_of(NAMES_STAGE, miss->stage), "cause", miss_cause_name(miss->cause),
                      "nearest", nearest_to_json(&miss->nearest, bytes_span(miss->normalized)),
-                     "error", miss->failure ? json_text(miss->failure) : NULL);
+                     "error", miss->failure ? json_text(miss->failure) : nullptr);
 }
 
 static bool is_of(const struct miss *miss, const char *application)
@@ -42,7 +42,7 @@ static json_t *list_misses(const struct misses *misses, const char *application,
 static const struct miss *find_miss(const struct misses *misses, const char *application,
                                     const char *digits, struct error *error)
 {
-    const struct miss *found = NULL;
+    const struct miss *found = nullptr;
     const struct miss *miss;
     TAILQ_FOREACH_REVERSE (miss, &misses->recent, miss_list, link) {
         if (!miss->normalized || !is_of(miss, application) ||
@@ -51,7 +51,7 @@ static const struct miss *find_miss(const struct misses *misses, const char *app
         if (found && !hash_equal(found->key, miss->key)) {
             error_set(error, SHC_ERROR_INVALID, "the key %s is ambiguous: it could be %s or %s",
                       digits, hash_format(found->key).digits, hash_format(miss->key).digits);
-            return NULL;
+            return nullptr;
         }
         /* The miss that caused a conversion says more than those that shared it. */
         if (!found || found->cause == MISS_IN_FLIGHT)
@@ -66,7 +66,7 @@ static json_t *explain_miss(const struct miss *miss, shc_hash identity, struct e
 {
     const struct key_basis basis = {identity, miss->input_hash, bytes_span(miss->summary)};
     struct decoded_request decoded;
-    json_t *answer = NULL;
+    json_t *answer = nullptr;
     if (request_decode(bytes_span(miss->request), &decoded, error))
         answer = request_explain(&decoded.request, &basis, error);
     decoded_request_free(&decoded);
@@ -74,7 +74,7 @@ static json_t *explain_miss(const struct miss *miss, shc_hash identity, struct e
         return answer;
     json_decref(answer);
     error_out_of_memory(error);
-    return NULL;
+    return nullptr;
 }
 
 static void on_settled(struct miss_waiter *waiter)
@@ -90,14 +90,14 @@ static void on_settled(struct miss_waiter *waiter)
         admin_reply(call,
                     list_misses(&daemon->misses, application,
                                 limit ? json_integer_value(limit) : INT32_MAX),
-                    NULL);
+                    nullptr);
         return;
     }
     struct error error;
     const struct miss *miss = find_miss(&daemon->misses, application, digits, &error);
-    json_t *answer = miss ? explain_miss(miss, daemon->build.identity, &error) : NULL;
+    json_t *answer = miss ? explain_miss(miss, daemon->build.identity, &error) : nullptr;
     if (answer)
-        admin_reply(call, answer, NULL);
+        admin_reply(call, answer, nullptr);
     else
         admin_fail(call, &error);
 }
@@ -106,7 +106,7 @@ void admin_misses(struct admin_call *call)
 {
     struct misses_call *pending = malloc(sizeof *pending);
     if (!pending) {
-        admin_reply(call, NULL, NULL);
+        admin_reply(call, nullptr, nullptr);
         return;
     }
     *pending = (struct misses_call){{.done = on_settled}, call};

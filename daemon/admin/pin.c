@@ -63,7 +63,7 @@ static void done(struct selection *selection)
     buffer_free(&pinning->modules);
     selection_end(selection,
                   json_pack("{sI sI}", "matched", pinning->matched, "changed", pinning->changed),
-                  NULL);
+                  nullptr);
 }
 
 static void start(struct admin_call *call, bool pinned)

@@ -29,8 +29,8 @@ struct selection *selection_new(struct admin_call *call, size_t size)
 {
     struct selection *selection = calloc(1, size);
     if (!selection) {
-        admin_reply(call, NULL, NULL);
-        return NULL;
+        admin_reply(call, nullptr, nullptr);
+        return nullptr;
     }
     selection->call = call;
     selection->keys = json_object_get(call->arguments, "keys");
@@ -43,8 +43,8 @@ struct selection *selection_new(struct admin_call *call, size_t size)
         selection_refuse(selection, "give either keys or a filter, not both");
     else
         return selection;
-    selection_end(selection, NULL, NULL);
-    return NULL;
+    selection_end(selection, nullptr, nullptr);
+    return nullptr;
 }
 
 bool selection_is_explicit(struct selection *selection)
@@ -189,5 +189,5 @@ json_t *row_to_json(struct database *db, const struct row *row, shc_hash current
     if (json_object_update_new(entry, details) == 0)
         return entry;
     json_decref(entry);
-    return NULL;
+    return nullptr;
 }

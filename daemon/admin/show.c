@@ -39,7 +39,7 @@ static bool describe_result(const struct entry *entry, const shc_request *reques
 static bool show_result(struct showing *showing, const struct entry *entry, struct error *error)
 {
     struct decoded_request decoded;
-    shc_result result = {0};
+    shc_result result = {};
     bool shown = request_decode(bytes_span(entry->recipe.request), &decoded, error) &&
                  (result_read(bytes_span(entry->payload), &result) ||
                   error_set(error, SHC_ERROR_STORAGE, "the result's record is malformed"));
@@ -76,7 +76,7 @@ static bool show(struct showing *showing, struct database *db, struct entry *ent
 
 static bool step(struct selection *selection, struct database *db)
 {
-    struct entry entry = {0};
+    struct entry entry = {};
     selection->task.failed = !show((struct showing *)selection, db, &entry);
     entry_unref(&entry);
     return false;
@@ -87,7 +87,7 @@ static void done(struct selection *selection)
     const struct showing *showing = (struct showing *)selection;
     struct bytes *data = showing->data;
     selection_end(selection, showing->answer,
-                  showing->wants_result || showing->wants_input ? data : NULL);
+                  showing->wants_result || showing->wants_input ? data : nullptr);
     bytes_unref(data);
 }
 

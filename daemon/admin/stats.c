@@ -30,7 +30,7 @@ static json_t *tally_json(const struct tally *tally)
 /* The totals, with each application's own under "clients". */
 static json_t *tallies_json(const struct applications *applications)
 {
-    struct tally total = {0};
+    struct tally total = {};
     json_t *clients = json_object();
     const struct application *application;
     LIST_FOREACH (application, &applications->all, link) {
@@ -112,9 +112,9 @@ static void on_store_report(struct store_report *report, json_t *stats)
     if (json_object_update_new(stats, tallies_json(&daemon->applications)) != 0 ||
         json_object_update_new(stats, daemon_json(daemon)) != 0) {
         json_decref(stats);
-        stats = NULL;
+        stats = nullptr;
     }
-    admin_reply(pending->call, stats, NULL);
+    admin_reply(pending->call, stats, nullptr);
     free(pending);
 }
 
@@ -122,14 +122,14 @@ static void on_misses_settled(struct miss_waiter *waiter)
 {
     struct stats_call *pending = CONTAINER_OF(waiter, struct stats_call, waiter);
     if (!store_report(pending->call->daemon->store, &pending->report))
-        on_store_report(&pending->report, NULL);
+        on_store_report(&pending->report, nullptr);
 }
 
 void admin_stats(struct admin_call *call)
 {
     struct stats_call *pending = malloc(sizeof *pending);
     if (!pending) {
-        admin_reply(call, NULL, NULL);
+        admin_reply(call, nullptr, nullptr);
         return;
     }
     *pending = (struct stats_call){{.done = on_misses_settled}, {on_store_report}, call};
@@ -139,5 +139,5 @@ void admin_stats(struct admin_call *call)
 void admin_count_bypass(struct admin_call *call)
 {
     call->daemon->counters.bypasses++;
-    admin_reply(call, json_object(), NULL);
+    admin_reply(call, json_object(), nullptr);
 }

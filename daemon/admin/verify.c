@@ -76,8 +76,8 @@ static bool differs_beyond_verdict(struct span stored, struct span fresh)
 static enum finding check_key(const struct entry *entry)
 {
     const struct recipe *recipe = &entry->recipe;
-    struct error error = {0};
-    struct buffer summary = {0};
+    struct error error = {};
+    struct buffer summary = {};
     struct decoded_request decoded;
     bool is_right = request_decode(bytes_span(recipe->request), &decoded, &error) &&
                     (!language_has_summary(recipe->language) ||
@@ -113,7 +113,7 @@ static void add_trial(struct verification *verification, const struct entry *ent
 static bool visit(struct scan *scan, struct database *db, const struct row *row)
 {
     struct verification *verification = CONTAINER_OF(scan, struct verification, selection.scan);
-    struct entry entry = {0};
+    struct entry entry = {};
     verification->counts.checked++;
     if (!row_read_whole(db, row, &entry) ||
         (!entry.summary && summary_is_damaged(db, row->input))) {
@@ -234,9 +234,9 @@ static void start_over(struct verification *verification)
     clear_batch(verification);
     verification->is_rebuilt = true;
     verification->is_surveyed = verification->is_scanned = false;
-    verification->counts = (struct counts){0};
+    verification->counts = (struct counts){};
     json_array_clear(verification->problems);
-    selection->task = (struct store_task){0};
+    selection->task = (struct store_task){};
     selection_rewind(selection);
     selection_run(selection);
 }
@@ -262,7 +262,7 @@ static void done(struct selection *selection)
         convert_batch(verification);
     } else {
         clear_batch(verification);
-        selection_end(selection, answer(verification), NULL);
+        selection_end(selection, answer(verification), nullptr);
     }
 }
 

@@ -30,7 +30,7 @@ void codec_free(struct codec *codec)
 {
     ZSTD_freeCCtx(codec->compressor);
     ZSTD_freeDCtx(codec->decompressor);
-    *codec = (struct codec){0};
+    *codec = (struct codec){};
 }
 
 /* Left to itself, zstd would copy the dictionary's megabytes of tables for each larger shader. */
@@ -69,7 +69,7 @@ static enum codec_outcome decompress(struct codec *codec, const struct codec_dic
         return CODEC_NO_MEMORY;
     const size_t got =
         ZSTD_decompress_usingDDict(codec->decompressor, plain, size, stored.data, stored.size,
-                                   dictionary ? dictionary->decoding : NULL);
+                                   dictionary ? dictionary->decoding : nullptr);
     return got == size ? CODEC_OK : CODEC_DAMAGED;
 }
 
@@ -89,12 +89,12 @@ static enum codec_outcome decompress_at_most(struct codec *codec,
 
 bool codec_encode_fast(struct codec *codec, struct span plain, struct buffer *stored)
 {
-    return compress(codec, FAST_LEVEL, NULL, plain, stored);
+    return compress(codec, FAST_LEVEL, nullptr, plain, stored);
 }
 
 bool codec_encode_fastest(struct codec *codec, struct span plain, struct buffer *stored)
 {
-    return compress(codec, FASTEST_LEVEL, NULL, plain, stored);
+    return compress(codec, FASTEST_LEVEL, nullptr, plain, stored);
 }
 
 enum codec_id codec_choose_dense(struct span plain)
@@ -108,7 +108,7 @@ bool codec_encode_dense(struct codec *codec, enum codec_id id,
 {
     if (id != CODEC_SPIRV)
         return compress(codec, DENSE_LEVEL, dictionary, plain, stored);
-    struct buffer transformed = {0};
+    struct buffer transformed = {};
     const bool ok = transform_encode(plain, &transformed) &&
                     compress(codec, DENSE_LEVEL, dictionary, buffer_span(&transformed), stored);
     buffer_free(&transformed);
@@ -123,7 +123,7 @@ enum codec_outcome codec_decode(struct codec *codec, enum codec_id id,
         return decompress(codec, dictionary, stored, plain, size);
     if (id != CODEC_SPIRV)
         return CODEC_DAMAGED;
-    struct buffer transformed = {0};
+    struct buffer transformed = {};
     enum codec_outcome outcome =
         decompress_at_most(codec, dictionary, stored, transform_bound(size), &transformed);
     if (outcome == CODEC_OK)
@@ -135,10 +135,10 @@ enum codec_outcome codec_decode(struct codec *codec, enum codec_id id,
 static struct codec_dictionary *dictionary_new(struct span trained, bool for_encoding)
 {
     struct codec_dictionary *dictionary = calloc(1, sizeof *dictionary);
-    struct codec codec = {0};
-    struct buffer bytes = {0};
+    struct codec codec = {};
+    struct buffer bytes = {};
     if (dictionary &&
-        decompress_at_most(&codec, NULL, trained, MOST_DICTIONARY_BYTES, &bytes) == CODEC_OK) {
+        decompress_at_most(&codec, nullptr, trained, MOST_DICTIONARY_BYTES, &bytes) == CODEC_OK) {
         dictionary->decoding = ZSTD_createDDict(bytes.data, bytes.size);
         if (for_encoding)
             dictionary->encoding = ZSTD_createCDict(bytes.data, bytes.size, DENSE_LEVEL);
@@ -148,7 +148,7 @@ static struct codec_dictionary *dictionary_new(struct span trained, bool for_enc
     if (dictionary && dictionary->decoding && (dictionary->encoding || !for_encoding))
         return dictionary;
     codec_dictionary_free(dictionary);
-    return NULL;
+    return nullptr;
 }
 
 struct codec_dictionary *codec_dictionary_new(struct span trained)
@@ -212,9 +212,9 @@ bool codec_train(const struct codec_samples *samples, struct buffer *trained)
     const size_t size = ZDICT_trainFromBuffer_fastCover(bytes, capacity, samples->bytes.data,
                                                         (const size_t *)samples->sizes.data,
                                                         (unsigned)count, parameters);
-    struct codec codec = {0};
-    const bool ok =
-        !ZDICT_isError(size) && compress(&codec, DENSE_LEVEL, NULL, span_of(bytes, size), trained);
+    struct codec codec = {};
+    const bool ok = !ZDICT_isError(size) &&
+                    compress(&codec, DENSE_LEVEL, nullptr, span_of(bytes, size), trained);
     codec_free(&codec);
     free(bytes);
     return ok;

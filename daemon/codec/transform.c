@@ -104,7 +104,7 @@ static uint32_t code_jump(struct walk *walk, uint32_t id)
 
 static struct id_facts facts_of(const struct walk *walk, uint32_t id)
 {
-    return id < walk->id_count ? walk->ids[id] : (struct id_facts){0};
+    return id < walk->id_count ? walk->ids[id] : (struct id_facts){};
 }
 
 static uint32_t choose_tag(const struct walk *walk, uint32_t id)
@@ -254,7 +254,7 @@ bool transform_encode(struct span plain, struct buffer *out)
     struct walk *walk = walk_new(plain.size);
     if (!walk)
         return false;
-    struct buffer jumps = {0};
+    struct buffer jumps = {};
     walk->plain = plain.data;
     walk->code.out = out;
     walk->jumps.out = &jumps;

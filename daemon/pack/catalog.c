@@ -13,9 +13,8 @@ static uint32_t uses_of(const struct row *row)
     return (uint32_t)MIN((uint64_t)row->uses, UINT32_MAX);
 }
 
-static bool list_row(struct scan *scan, struct database *db, const struct row *row)
+static bool list_row(struct scan *scan, struct database *, const struct row *row)
 {
-    (void)db;
     struct catalog *catalog = CONTAINER_OF(scan, struct catalog, scan);
     catalog_append(catalog, row->key, uses_of(row), (uint32_t)catalog_count(catalog));
     return true;
@@ -60,7 +59,7 @@ static void add_to_batch(struct catalog *catalog, struct pack_entry entry)
 
 static struct bytes *read_applications(struct database *db, int64_t id)
 {
-    struct buffer names = {0};
+    struct buffer names = {};
     sqlite3_stmt *query = row_applications(db, id);
     while (sql_next(db, query) && names.size < PACK_APPLICATIONS_BYTES - LIMIT_NAME_BYTES) {
         const struct span name = column_span(query, 0);
@@ -69,7 +68,7 @@ static struct bytes *read_applications(struct database *db, int64_t id)
             buffer_append(&names, "", 1);
         }
     }
-    struct bytes *bytes = names.failed ? NULL : bytes_copy(buffer_span(&names));
+    struct bytes *bytes = names.failed ? nullptr : bytes_copy(buffer_span(&names));
     if (!bytes)
         database_out_of_memory(db);
     buffer_free(&names);
@@ -81,7 +80,7 @@ static bool read_rows(struct chore *chore, struct database *db)
     struct catalog *catalog = CONTAINER_OF(chore, struct catalog, chore);
     while (wants_more(catalog)) {
         struct row row;
-        struct pack_entry entry = {0};
+        struct pack_entry entry = {};
         if (!row_by_key(db, catalog_listed(catalog)[catalog->next++].key, &row)) {
             /* It has been evicted since it was listed. */
         } else if ((catalog->with_payloads ? row_read_whole : row_read_recipe)(db, &row,
@@ -142,7 +141,7 @@ struct pack *chore_open_pack(struct chore *chore, int file, struct bytes *memory
     for (uint32_t i = 0; pack && i < pack->trailer.content_count; i++) {
         if (!chore_goes_on(chore, 0, 0) || !pack_check_content(pack, i + 1, &chore->error)) {
             pack_close(pack);
-            return NULL;
+            return nullptr;
         }
     }
     return pack;

@@ -15,7 +15,7 @@
 
 /* The same in every version. */
 struct pack_header {
-    char magic[8];
+    [[gnu::nonstring]] char magic[8];
     uint32_t version;
 };
 
@@ -61,11 +61,11 @@ struct pack_trailer {
     uint32_t dictionaries[CODEC_COUNT];
     uint32_t reserved;
     shc_hash checksum; /* from the first row up to here */
-    char magic[8];
+    [[gnu::nonstring]] char magic[8];
 };
 
-_Static_assert(sizeof(struct pack_header) == 12 && sizeof(struct pack_content_row) == 40 &&
-                   sizeof(struct pack_entry_row) == 72 && sizeof(struct pack_trailer) == 48,
-               "the structs are the format");
+static_assert(sizeof(struct pack_header) == 12 && sizeof(struct pack_content_row) == 40 &&
+                  sizeof(struct pack_entry_row) == 72 && sizeof(struct pack_trailer) == 48,
+              "the structs are the format");
 
 #endif

@@ -58,14 +58,14 @@ static bool add_layer(struct layers *layers, const char *path, shc_hash identity
     if (file < 0) {
         error_set_errno(&layer->problem, SHC_ERROR_STORAGE, "cannot open the pack");
     } else {
-        layer->pack = pack_open(file, NULL, &layer->problem);
+        layer->pack = pack_open(file, nullptr, &layer->problem);
         close(file);
     }
     if (layer->pack)
         index_layer(layers, number, identity);
     else
         fprintf(stderr, "shadercached: %s: %s\n", path, layer->problem.message);
-    return layer->path != NULL;
+    return layer->path != nullptr;
 }
 
 static int is_pack_name(const struct dirent *file)
@@ -82,7 +82,7 @@ static bool add_path(struct layers *layers, const char *path, shc_hash identity)
         return add_layer(layers, path, identity);
     bool ok = true;
     for (int i = 0; i < count; i++) {
-        struct buffer name = {0};
+        struct buffer name = {};
         buffer_printf(&name, "%s/%s", path, files[i]->d_name);
         ok = ok && !name.failed && add_layer(layers, (const char *)name.data, identity);
         buffer_free(&name);
@@ -124,7 +124,7 @@ static const struct place *place_with(const struct layers *layers, size_t index,
     const struct place *places = (const struct place *)layers->places.data;
     return index < layers->places.size / sizeof *places && hash_equal(places[index].key, key)
                ? &places[index]
-               : NULL;
+               : nullptr;
 }
 
 static size_t first_index(const struct layers *layers, shc_hash key)
@@ -143,7 +143,7 @@ static size_t first_index(const struct layers *layers, shc_hash key)
 
 bool layers_hold(const struct layers *layers, shc_hash key)
 {
-    return place_with(layers, first_index(layers, key), key) != NULL;
+    return place_with(layers, first_index(layers, key), key) != nullptr;
 }
 
 bool layers_find(const struct layers *layers, struct codec *codec, enum entry_kind kind,
@@ -175,7 +175,7 @@ json_t *layers_report(const struct layers *layers)
             report, json_pack("{so sI sI sI so*}", "file", json_text(layer->path), "entries",
                               (json_int_t)layer->usable, "requests", (json_int_t)layer->requests,
                               "damaged_reads", (json_int_t)layer->damaged_reads, "error",
-                              layer->pack ? NULL : json_text(layer->problem.message)));
+                              layer->pack ? nullptr : json_text(layer->problem.message)));
     }
     return report;
 }

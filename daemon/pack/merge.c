@@ -35,7 +35,7 @@ static bool read_batch(struct merge *merge)
     for (size_t i = 0; i < catalog->batch_count; i++) {
         const struct entry *entry = &catalog->batch[i].entry;
         if (entry->kind == ENTRY_RESULT &&
-            !result_read(bytes_span(entry->payload), &(shc_result){0}))
+            !result_read(bytes_span(entry->payload), &(shc_result){}))
             return error_set(&catalog->chore.error, SHC_ERROR_STORAGE,
                              "the pack is damaged: a result is malformed");
     }
@@ -65,7 +65,7 @@ static void write_entry(struct merge *merge, struct database *db, struct pack_en
     if (is_present || size > db->max_bytes / 4)
         return;
     if (entry.entry.kind == ENTRY_BLOB)
-        entry.entry.identity = (shc_hash){0};
+        entry.entry.identity = (shc_hash){};
     entry.pinned = false;
     const int64_t id = entry_write(db, &entry.entry);
     row_take_marks(db, id, &entry);
@@ -103,15 +103,15 @@ static bool commit(struct chore *chore, struct database *db)
     struct merge *merge = merge_of(chore);
     for (struct reader indexes = reader_of(buffer_span(&merge->deferred)); indexes.rest.size;)
         take_deferred_marks(merge, db, reader_u32(&indexes));
-    merge->imported = (uint64_t)sql_integer(db, "SELECT count(*) FROM importing", NULL);
-    sql_run(db, "DELETE FROM importing", NULL);
+    merge->imported = (uint64_t)sql_integer(db, "SELECT count(*) FROM importing", nullptr);
+    sql_run(db, "DELETE FROM importing", nullptr);
     return false;
 }
 
 bool merge_take_back(struct database *db)
 {
     sqlite3_stmt *query;
-    while ((query = sql_row(db, "SELECT entry FROM importing ORDER BY entry DESC", NULL))) {
+    while ((query = sql_row(db, "SELECT entry FROM importing ORDER BY entry DESC", nullptr))) {
         const int64_t id = sqlite3_column_int64(query, 0);
         sqlite3_reset(query);
         if (sql_run(db, "DELETE FROM importing WHERE entry = ?", VALUES(sql_int(id))) &&
@@ -127,9 +127,8 @@ bool merge_take_back(struct database *db)
     return false;
 }
 
-static bool take_back(struct chore *chore, struct database *db)
+static bool take_back(struct chore *, struct database *db)
 {
-    (void)chore;
     return merge_take_back(db);
 }
 
@@ -144,7 +143,7 @@ bool merge_apply(struct merge *merge)
     if (ok && chore_in_store(chore, commit))
         return true;
     const struct error cause = chore->error;
-    chore->task = (struct store_task){0};
+    chore->task = (struct store_task){};
     chore_in_store(chore, take_back);
     chore->error = cause;
     return false;

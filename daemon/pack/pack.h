@@ -20,7 +20,7 @@ static inline void pack_entry_unref(struct pack_entry *entry)
 {
     entry_unref(&entry->entry);
     bytes_unref(entry->applications);
-    *entry = (struct pack_entry){0};
+    *entry = (struct pack_entry){};
 }
 
 static inline struct bytes **pack_entry_part(struct pack_entry *entry, enum pack_part part)

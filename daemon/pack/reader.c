@@ -60,7 +60,7 @@ static bool take_source(struct pack *pack, int file, struct bytes *memory, uint6
 
 static bool read_ends(struct pack *pack, uint64_t size, struct error *error)
 {
-    struct pack_header header = {0};
+    struct pack_header header = {};
     if (size == 0)
         return error_set(error, SHC_ERROR_STORAGE, "not a shadercache pack: it is empty");
     if (!read_at(pack, 0, &header, (size_t)MIN(size, sizeof header), error))
@@ -146,7 +146,7 @@ static bool load_dictionary(struct pack *pack, enum codec_id id, struct error *e
         return true;
     if (number > pack->trailer.content_count)
         return damaged(error, "a dictionary is missing");
-    struct codec codec = {0};
+    struct codec codec = {};
     struct bytes *trained = pack_read_content(pack, &codec, number, error);
     codec_free(&codec);
     if (!trained)
@@ -161,7 +161,7 @@ struct pack *pack_open(int file, struct bytes *memory, struct error *error)
     struct pack *pack = calloc(1, sizeof *pack);
     if (!pack) {
         error_out_of_memory(error);
-        return NULL;
+        return nullptr;
     }
     pack->file = -1;
     uint64_t size = 0;
@@ -172,7 +172,7 @@ struct pack *pack_open(int file, struct bytes *memory, struct error *error)
         load_dictionary(pack, CODEC_SPIRV, error))
         return pack;
     pack_close(pack);
-    return NULL;
+    return nullptr;
 }
 
 void pack_close(struct pack *pack)
@@ -202,7 +202,7 @@ static bool read_stored(const struct pack *pack, uint32_t number, struct buffer 
 
 bool pack_check_content(const struct pack *pack, uint32_t number, struct error *error)
 {
-    struct buffer stored = {0};
+    struct buffer stored = {};
     const bool ok = read_stored(pack, number, &stored, error);
     buffer_free(&stored);
     return ok;
@@ -224,14 +224,14 @@ static struct bytes *decode_content(const struct pack *pack, struct codec *codec
     else
         damaged(error, "a content does not decode to what its checksum says");
     bytes_unref(plain);
-    return NULL;
+    return nullptr;
 }
 
 struct bytes *pack_read_content(const struct pack *pack, struct codec *codec, uint32_t number,
                                 struct error *error)
 {
-    struct buffer stored = {0};
-    struct bytes *plain = NULL;
+    struct buffer stored = {};
+    struct bytes *plain = nullptr;
     if (read_stored(pack, number, &stored, error))
         plain =
             decode_content(pack, codec, &pack->contents[number - 1], buffer_span(&stored), error);

@@ -118,7 +118,7 @@ void pack_writer_sample(struct pack_writer *writer, const struct entry *entry)
 /* Too few samples just leave the pack without this dictionary. */
 static bool train(struct pack_writer *writer, enum codec_id id, struct error *error)
 {
-    struct buffer trained = {0};
+    struct buffer trained = {};
     const bool is_trained = codec_train(&writer->samples[id], &trained);
     codec_samples_free(&writer->samples[id]);
     if (is_trained)

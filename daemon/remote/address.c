@@ -38,7 +38,7 @@ static bool take_part(const char **text, const char *stops, char *part, size_t c
         if (letter == '%') {
             if (!isxdigit((unsigned char)at[1]) || !isxdigit((unsigned char)at[2]))
                 return false;
-            letter = (char)strtoul((char[]){at[1], at[2], '\0'}, NULL, 16);
+            letter = (char)strtoul((char[]){at[1], at[2], '\0'}, nullptr, 16);
             at += 2;
         }
         if (!letter || size + 1 == capacity)

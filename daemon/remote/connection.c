@@ -141,7 +141,7 @@ void connection_close(struct connection *connection)
         return;
     close(connection->socket);
     redisReaderFree(connection->reader);
-    connection->reader = NULL;
+    connection->reader = nullptr;
     buffer_free(&connection->commands);
     connection->sent = connection->received = 0;
 }
@@ -203,7 +203,7 @@ static bool receive_some(struct connection *connection, struct error *error)
 
 redisReply *connection_ready_reply(struct connection *connection)
 {
-    void *reply = NULL;
+    void *reply = nullptr;
     redisReaderGetReply(connection->reader, &reply);
     if (reply)
         connection->received = 0;

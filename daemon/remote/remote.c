@@ -66,7 +66,7 @@ bool remote_open(uv_loop_t *loop, const struct settings *settings, struct remote
 {
     struct remote_address address;
     const char *password_file = settings->remote_password_file;
-    *opened = NULL;
+    *opened = nullptr;
     if (!settings->remote)
         return true;
     if (!remote_address_parse(settings->remote, &address, error))
@@ -99,7 +99,7 @@ void remote_close(struct remote **opened)
     struct remote *remote = *opened;
     if (!remote)
         return;
-    *opened = NULL;
+    *opened = nullptr;
     hand_over(&remote->turn_end);
     uv_mutex_lock(&remote->lock);
     remote->is_closing = true;
@@ -171,7 +171,7 @@ json_t *remote_report(struct remote *remote)
     json_t *report =
         json_pack("{so? sb sb ss?}", "address", json_string(remote->address.shown), "up",
                   !remote->is_down, "read_only", remote->is_read_only, "last_error",
-                  remote->last_error.status ? remote->last_error.message : NULL);
+                  remote->last_error.status ? remote->last_error.message : nullptr);
     uv_mutex_unlock(&remote->lock);
     for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
         json_object_set_new(report, numbers[i].name, json_integer((json_int_t)numbers[i].value));

@@ -39,7 +39,7 @@ static void *run_search(void *argument)
     uv_cond_signal(&search->ended);
     uv_mutex_unlock(&search->lock);
     search_unref(search);
-    return NULL;
+    return nullptr;
 }
 
 static struct search *start_search(const char *host, uint32_t port)
@@ -48,14 +48,14 @@ static struct search *start_search(const char *host, uint32_t port)
     struct search *search = calloc(1, sizeof *search + size);
     pthread_t thread;
     if (!search)
-        return NULL;
+        return nullptr;
     atomic_init(&search->references, 2);
     memcpy(search->host, host, size);
     snprintf(search->port, sizeof search->port, "%u", port);
     if (uv_mutex_init(&search->lock) || uv_cond_init(&search->ended) ||
-        pthread_create(&thread, NULL, run_search, search)) {
+        pthread_create(&thread, nullptr, run_search, search)) {
         free(search);
-        return NULL;
+        return nullptr;
     }
     pthread_detach(thread);
     return search;
@@ -66,7 +66,7 @@ const struct addrinfo *resolver_find(struct resolver *resolver, const char *host
 {
     if (!resolver->search && !(resolver->search = start_search(host, port))) {
         error_out_of_memory(error);
-        return NULL;
+        return nullptr;
     }
     struct search *search = resolver->search;
     uv_mutex_lock(&search->lock);
@@ -81,11 +81,11 @@ const struct addrinfo *resolver_find(struct resolver *resolver, const char *host
               has_ended ? gai_strerror(search->failure) : "the name service is slow");
     if (has_ended)
         resolver_forget(resolver);
-    return NULL;
+    return nullptr;
 }
 
 void resolver_forget(struct resolver *resolver)
 {
     search_unref(resolver->search);
-    resolver->search = NULL;
+    resolver->search = nullptr;
 }

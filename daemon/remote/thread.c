@@ -132,7 +132,7 @@ static bool exchange(struct remote *remote, struct operations *round, struct err
 /* A GET, as that is all that a reader may be allowed. */
 static bool probe(struct connection *connection, struct error *error)
 {
-    connection_queue(connection, "GET %s", subject_name((struct subject){0}).text);
+    connection_queue(connection, "GET %s", subject_name((struct subject){}).text);
     redisReply *reply = connection_reply(connection, error);
     const bool is_answered = reply && answers_get(reply, error);
     freeReplyObject(reply);

@@ -35,12 +35,12 @@ static struct value refusal_of(const struct outcome *outcome)
 {
     /* Only a worker that lived to answer leaves a payload. */
     if (!outcome->payload || !is_refusal(outcome->error->status))
-        return (struct value){0};
+        return (struct value){};
     const char *message = outcome->error->message;
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_append_sized(&text, span_of(message, strlen(message)));
     buffer_append(&text, outcome->payload->data, outcome->payload->size);
-    struct bytes *body = text.failed ? NULL : bytes_copy(buffer_span(&text));
+    struct bytes *body = text.failed ? nullptr : bytes_copy(buffer_span(&text));
     buffer_free(&text);
     return (struct value){body ? VALUE_REFUSAL : VALUE_NONE, outcome->error->status, body};
 }
@@ -50,9 +50,9 @@ struct value value_from_outcome(struct subject subject, const struct outcome *ou
     if (outcome->kind == OUTCOME_FAILED)
         return refusal_of(outcome);
     if (outcome->kind != OUTCOME_FOUND)
-        return (struct value){0};
+        return (struct value){};
     if (subject.is_verdict)
-        return (struct value){VALUE_VERDICT, outcome->verdict, NULL};
+        return (struct value){VALUE_VERDICT, outcome->verdict, nullptr};
     return (struct value){VALUE_RESULT, outcome->cost_us, bytes_ref(outcome->payload)};
 }
 
@@ -88,7 +88,7 @@ bool value_encode(struct codec *codec, struct subject subject, const struct valu
 
 static bool is_sound_result(struct span record)
 {
-    shc_result result = {0};
+    shc_result result = {};
     return result_read(record, &result) && result.code[result.size] == '\0' &&
            hash_equal(hash_bytes(result.code, result.size), result.code_hash);
 }
@@ -114,23 +114,23 @@ struct value value_decode(struct codec *codec, struct subject subject, struct sp
     struct trailer trailer;
     shc_hash checksum;
     if (stored.size < sizeof trailer + sizeof checksum)
-        return (struct value){0};
+        return (struct value){};
     const struct span checked = span_of(stored.data, stored.size - sizeof checksum);
     const struct span frame = span_of(stored.data, checked.size - sizeof trailer);
     memcpy(&trailer, stored.data + frame.size, sizeof trailer);
     memcpy(&checksum, stored.data + checked.size, sizeof checksum);
     if (!hash_equal(checksum, hash_span(checked)) || !hash_equal(trailer.key, subject.key) ||
         trailer.is_verdict != subject.is_verdict || trailer.body_size > VALUE_MAX_BODY_BYTES)
-        return (struct value){0};
+        return (struct value){};
 
     const struct value value = {(enum value_kind)trailer.kind, trailer.number,
-                                trailer.body_size ? bytes_new(trailer.body_size) : NULL};
+                                trailer.body_size ? bytes_new(trailer.body_size) : nullptr};
     const bool is_whole =
         !trailer.body_size ||
-        (value.body && codec_decode(codec, CODEC_FAST, NULL, frame, value.body->data,
+        (value.body && codec_decode(codec, CODEC_FAST, nullptr, frame, value.body->data,
                                     value.body->size) == CODEC_OK);
     if (is_whole && answers(&value, subject))
         return value;
     bytes_unref(value.body);
-    return (struct value){0};
+    return (struct value){};
 }

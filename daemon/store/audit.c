@@ -22,15 +22,15 @@ static const struct {
 
 bool audit_store(struct database *db, struct error *complaint)
 {
-    sqlite3_stmt *query = sql_row(db, "PRAGMA integrity_check(1)", NULL);
-    const char *verdict = query ? (const char *)sqlite3_column_text(query, 0) : NULL;
+    sqlite3_stmt *query = sql_row(db, "PRAGMA integrity_check(1)", nullptr);
+    const char *verdict = query ? (const char *)sqlite3_column_text(query, 0) : nullptr;
     if (verdict && strcmp(verdict, "ok") != 0) {
         /* The lines before the last only name the database. */
         const char *last_line = strrchr(verdict, '\n');
         return error_set(complaint, SHC_ERROR_STORAGE, "%s", last_line ? last_line + 1 : verdict);
     }
     for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
-        if (sql_row(db, checks[i].sql, NULL))
+        if (sql_row(db, checks[i].sql, nullptr))
             return error_set(complaint, SHC_ERROR_STORAGE, "%s", checks[i].complaint);
     return true;
 }

@@ -122,8 +122,8 @@ static bool survey(struct chore *chore, struct database *db)
                                  "entries) - (SELECT entries FROM totals) / ? ORDER BY id",
                                  VALUES(sql_int(share)));
     compaction->whole_pass = sql_integer(db, "SELECT 1 " NOT_CURRENT, CURRENT_IDS(compaction));
-    compaction->first_id = sql_integer(db, "SELECT min(id) FROM contents", NULL);
-    compaction->last_id = sql_integer(db, "SELECT max(id) FROM contents", NULL);
+    compaction->first_id = sql_integer(db, "SELECT min(id) FROM contents", nullptr);
+    compaction->last_id = sql_integer(db, "SELECT max(id) FROM contents", nullptr);
     compaction->cursor = compaction->last_id;
     space_measure(db);
     compaction->bytes_before = db->file_bytes;
@@ -163,7 +163,7 @@ static void read_piece(struct compaction *compaction, struct database *db, sqlit
 {
     struct piece piece = {.id = sqlite3_column_int64(content, COLUMN_ID),
                           .content_class = sqlite3_column_int64(content, COLUMN_CLASS)};
-    piece.plain = eligible_size(content) ? content_read(db, piece.id, &piece.hash) : NULL;
+    piece.plain = eligible_size(content) ? content_read(db, piece.id, &piece.hash) : nullptr;
     if (piece.plain) {
         compaction->pieces[compaction->piece_count++] = piece;
         compaction->batch_bytes += piece.plain->size;
@@ -241,7 +241,7 @@ static bool train(struct compaction *compaction)
         return false;
     for (enum codec_id codec = CODEC_DENSE; codec < CODEC_COUNT; codec++) {
         struct current_dictionary *current = &compaction->dictionaries[codec];
-        struct buffer trained = {0};
+        struct buffer trained = {};
         if (codec_train(&compaction->samples[codec], &trained)) {
             buffer_free(&current->trained);
             current->trained = trained;
@@ -404,7 +404,7 @@ static void end(struct chore *chore, bool succeeded)
                  json_pack("{sI sI sI}", "recompressed", (json_int_t)compaction->recoded,
                            "bytes_before", (json_int_t)compaction->bytes_before, "bytes_after",
                            (json_int_t)compaction->bytes_after),
-                 NULL);
+                 nullptr);
 }
 
 void compact_start(struct daemon *daemon, struct admin_call *call)

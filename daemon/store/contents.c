@@ -32,8 +32,8 @@ static const struct codec_dictionary *load_dictionary(struct database *db, int64
     sqlite3_stmt *query =
         sql_row(db, "SELECT checksum, data FROM dictionaries WHERE id = ?", VALUES(sql_int(id)));
     if (!query || !hash_equal(column_hash(query, 0), hash_span(column_span(query, 1))))
-        return NULL;
-    struct loaded_dictionary added = {id, NULL};
+        return nullptr;
+    struct loaded_dictionary added = {id, nullptr};
     if (buffer_reserve(&db->dictionaries, sizeof added))
         added.dictionary = codec_dictionary_new(column_span(query, 1));
     sqlite3_reset(query);
@@ -53,7 +53,7 @@ struct content content_write(struct database *db, enum content_class content_cla
                              const struct bytes *plain)
 {
     if (!plain)
-        return (struct content){0};
+        return (struct content){};
     struct span stored = bytes_span(plain);
     struct content content = {.hash = hash_span(stored)};
     /* Asking for the size reads the row, and so exposes an index that has outlived it. */
@@ -98,7 +98,7 @@ static enum codec_outcome decode(struct database *db, sqlite3_stmt *row, int fir
     }
     const int64_t dictionary_id = sqlite3_column_int64(row, first + COLUMN_DICTIONARY);
     const struct codec_dictionary *dictionary =
-        dictionary_id ? load_dictionary(db, dictionary_id) : NULL;
+        dictionary_id ? load_dictionary(db, dictionary_id) : nullptr;
     if (dictionary_id && !dictionary)
         return CODEC_DAMAGED;
     return codec_decode(&db->codec, codec, dictionary, stored, plain->data, plain->size);
@@ -108,7 +108,7 @@ struct bytes *content_from_query(struct database *db, sqlite3_stmt *row, int fir
 {
     const uint64_t size = (uint64_t)sqlite3_column_int64(row, first + COLUMN_SIZE);
     if (size > LIMIT_BLOB_BYTES) /* no other content may be larger */
-        return NULL;
+        return nullptr;
     *hash = column_hash(row, first + COLUMN_HASH);
     struct bytes *plain = bytes_new((size_t)size);
     const enum codec_outcome outcome = plain ? decode(db, row, first, plain) : CODEC_NO_MEMORY;
@@ -117,14 +117,14 @@ struct bytes *content_from_query(struct database *db, sqlite3_stmt *row, int fir
     if (outcome == CODEC_NO_MEMORY)
         database_out_of_memory(db);
     bytes_unref(plain);
-    return NULL;
+    return nullptr;
 }
 
 struct bytes *content_read(struct database *db, int64_t id, shc_hash *hash)
 {
     sqlite3_stmt *row = sql_row(db, "SELECT " READ_COLUMNS("c") " FROM contents c WHERE id = ?",
                                 VALUES(sql_int(id)));
-    struct bytes *plain = row ? content_from_query(db, row, 0, hash) : NULL;
+    struct bytes *plain = row ? content_from_query(db, row, 0, hash) : nullptr;
     sqlite3_reset(row);
     return plain;
 }

@@ -31,7 +31,7 @@ bool database_found_damage(struct database *db, const char *what)
 static int system_cause(sqlite3 *connection)
 {
     int cause = sqlite3_system_errno(connection);
-    sqlite3_file *log = NULL;
+    sqlite3_file *log = nullptr;
     sqlite3_file_control(connection, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
     if (!cause && log && log->pMethods && log->pMethods->xFileControl)
         log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &cause);
@@ -76,12 +76,12 @@ static sqlite3_stmt *prepare(struct database *db, const char *sql)
             return known[i].prepared;
         }
     }
-    struct statement statement = {sql, NULL};
+    struct statement statement = {sql, nullptr};
     db->statements.failed = false;
     if (!buffer_reserve(&db->statements, sizeof statement))
         database_out_of_memory(db);
-    else if (database_check(db,
-                            sqlite3_prepare_v2(db->connection, sql, -1, &statement.prepared, NULL)))
+    else if (database_check(
+                 db, sqlite3_prepare_v2(db->connection, sql, -1, &statement.prepared, nullptr)))
         buffer_append(&db->statements, &statement, sizeof statement);
     return statement.prepared;
 }
@@ -103,10 +103,10 @@ static int bind_value(sqlite3_stmt *query, int at, const struct sql_value *value
 
 sqlite3_stmt *sql_query(struct database *db, const char *sql, const struct sql_value *values)
 {
-    sqlite3_stmt *query = db->failed ? NULL : prepare(db, sql);
+    sqlite3_stmt *query = db->failed ? nullptr : prepare(db, sql);
     for (int i = 0; query && values && values[i].type; i++)
         if (!database_check(db, bind_value(query, i + 1, &values[i])))
-            return NULL;
+            return nullptr;
     return query;
 }
 
@@ -121,7 +121,7 @@ bool sql_next(struct database *db, sqlite3_stmt *query)
 sqlite3_stmt *sql_row(struct database *db, const char *sql, const struct sql_value *values)
 {
     sqlite3_stmt *query = sql_query(db, sql, values);
-    return sql_next(db, query) ? query : NULL;
+    return sql_next(db, query) ? query : nullptr;
 }
 
 int64_t sql_integer(struct database *db, const char *sql, const struct sql_value *values)
@@ -142,7 +142,8 @@ bool sql_run(struct database *db, const char *sql, const struct sql_value *value
 
 bool sql_script(struct database *db, const char *sql)
 {
-    return !db->failed && database_check(db, sqlite3_exec(db->connection, sql, NULL, NULL, NULL));
+    return !db->failed &&
+           database_check(db, sqlite3_exec(db->connection, sql, nullptr, nullptr, nullptr));
 }
 
 struct span column_span(sqlite3_stmt *query, int column)
@@ -160,7 +161,7 @@ const char *column_text(sqlite3_stmt *query, int column)
 shc_hash column_hash(sqlite3_stmt *query, int column)
 {
     const struct span bytes = column_span(query, column);
-    shc_hash hash = {0};
+    shc_hash hash = {};
     if (bytes.size == sizeof hash)
         memcpy(&hash, bytes.data, sizeof hash);
     return hash;
@@ -176,7 +177,7 @@ void database_reset_queries(struct database *db)
 
 static bool disk_lacks(const struct database *db, uint64_t bytes)
 {
-    const char *path = db->connection ? sqlite3_db_filename(db->connection, "main") : NULL;
+    const char *path = db->connection ? sqlite3_db_filename(db->connection, "main") : nullptr;
     struct statvfs disk;
     return path && statvfs(path, &disk) == 0 && (uint64_t)disk.f_bavail * disk.f_frsize < bytes;
 }
@@ -190,7 +191,7 @@ bool database_disk_is_short(const struct database *db)
 static void reserve_pages(struct database *db)
 {
     int chunk = PAGE_BYTES; /* without one, SQLite ignores the hint */
-    sqlite3_int64 size = sql_integer(db, "PRAGMA page_count", NULL) * PAGE_BYTES;
+    sqlite3_int64 size = sql_integer(db, "PRAGMA page_count", nullptr) * PAGE_BYTES;
     sqlite3_file_control(db->connection, "main", SQLITE_FCNTL_CHUNK_SIZE, &chunk);
     if (sqlite3_file_control(db->connection, "main", SQLITE_FCNTL_SIZE_HINT, &size) != SQLITE_OK &&
         database_disk_is_short(db))
@@ -203,7 +204,7 @@ void database_begin(struct database *db)
     db->written = 0;
     db->step_is_long = false;
     db->removed_earlier = db->removed.size;
-    sql_run(db, "BEGIN", NULL);
+    sql_run(db, "BEGIN", nullptr);
 }
 
 bool database_end(struct database *db)
@@ -214,13 +215,13 @@ bool database_end(struct database *db)
     if (sqlite3_txn_state(db->connection, "main") == SQLITE_TXN_WRITE) {
         sql_run(db, "UPDATE totals SET clock = ?1 WHERE clock IS NOT ?1",
                 VALUES(sql_int(db->clock)));
-        db->entry_bytes = sql_integer(db, "SELECT entry_bytes FROM totals", NULL);
+        db->entry_bytes = sql_integer(db, "SELECT entry_bytes FROM totals", nullptr);
         reserve_pages(db);
     }
     if (!sqlite3_get_autocommit(db->connection))
-        sql_run(db, "COMMIT", NULL);
+        sql_run(db, "COMMIT", nullptr);
     if (db->failed) {
-        sqlite3_exec(db->connection, "ROLLBACK", NULL, NULL, NULL);
+        sqlite3_exec(db->connection, "ROLLBACK", nullptr, nullptr, nullptr);
         contents_forget_dictionaries(db);
         db->removed.size = MIN(db->removed.size, db->removed_earlier);
     }
@@ -233,8 +234,8 @@ bool database_end(struct database *db)
 static void checkpoint(struct database *db, int mode)
 {
     database_reset_queries(db);
-    if (!db->failed &&
-        database_check(db, sqlite3_wal_checkpoint_v2(db->connection, "main", mode, NULL, NULL)))
+    if (!db->failed && database_check(db, sqlite3_wal_checkpoint_v2(db->connection, "main", mode,
+                                                                    nullptr, nullptr)))
         db->log_bytes = 0;
 }
 
@@ -278,7 +279,7 @@ void database_trim(struct database *db)
     contents_forget_dictionaries(db);
     if (!db->connection)
         return;
-    sqlite3_exec(db->connection, "PRAGMA cache_size = -2000", NULL, NULL, NULL);
+    sqlite3_exec(db->connection, "PRAGMA cache_size = -2000", nullptr, nullptr, nullptr);
     sqlite3_db_release_memory(db->connection);
 }
 
@@ -290,7 +291,7 @@ void database_close(struct database *db)
         sqlite3_finalize(known[i].prepared);
     buffer_free(&db->statements);
     sqlite3_close(db->connection);
-    db->connection = NULL;
+    db->connection = nullptr;
     db->failed = true;
     db->file_bytes = db->free_bytes = db->log_bytes = 0;
 }

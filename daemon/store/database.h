@@ -122,7 +122,7 @@ static inline struct sql_value sql_text(const char *text)
     return (struct sql_value){.type = SQLITE_TEXT, .bytes = span_of(text, text ? strlen(text) : 0)};
 }
 
-#define VALUES(...) ((const struct sql_value[]){__VA_ARGS__, {0}})
+#define VALUES(...) ((const struct sql_value[]){__VA_ARGS__, {}})
 
 /* `sql` must be a constant, since its address finds the prepared statement; using it again ends
  * the earlier query. `values` is VALUES(...) or NULL. Returns NULL after a failure. */

@@ -20,11 +20,11 @@ static int64_t seconds_ago(double seconds)
 
 bool filter_from_json(json_t *arguments, struct filter *filter, struct error *error)
 {
-    const char *kind = NULL, *target = NULL, *stage = NULL;
+    const char *kind = nullptr, *target = nullptr, *stage = nullptr;
     double older = 0, newer = 0;
     int pinned = 0;
     json_error_t cause;
-    *filter = (struct filter){0};
+    *filter = (struct filter){};
     if (json_unpack_ex(arguments, &cause, 0, "{s?s s?s s?s s?s s?F s?F s?b}", "application",
                        &filter->application, "kind", &kind, "target", &target, "stage", &stage,
                        "older_than", &older, "newer_than", &newer, "pinned", &pinned))

@@ -19,7 +19,7 @@ static void consider(struct database *db, const struct wanted *wanted, const str
                             .has_other_converter = !hash_equal(row->identity, wanted->identity),
                             .compared = ++best->compared};
     if (other.request &&
-        request_difference(bytes_span(other.request), wanted->request, &other.difference, NULL,
+        request_difference(bytes_span(other.request), wanted->request, &other.difference, nullptr,
                            &ignored) &&
         (!best->request || remoteness(&other) < remoteness(best))) {
         bytes_unref(best->request);
@@ -31,7 +31,7 @@ static void consider(struct database *db, const struct wanted *wanted, const str
 
 struct nearest nearest_find(struct database *db, const struct wanted *wanted, size_t limit)
 {
-    struct nearest best = {0};
+    struct nearest best = {};
     struct row row;
     const int64_t input = content_find(db, wanted->input_hash);
     if (!input)
@@ -59,7 +59,7 @@ json_t *nearest_to_json(const struct nearest *nearest, struct span wanted_reques
     if (!changes || !request_difference(bytes_span(nearest->request), wanted_request, &difference,
                                         changes, &ignored)) {
         json_decref(changes);
-        return NULL;
+        return nullptr;
     }
     return json_pack("{ss sb sI so}", "key", hash_format(nearest->key).digits, "other_converter",
                      nearest->has_other_converter, "compared", (json_int_t)nearest->compared,

@@ -20,7 +20,8 @@ static const char *const migrations[] = {
 static int64_t compute_seal(struct database *db, int64_t version)
 {
     uint64_t sum = hash_bytes(&version, sizeof version).low;
-    sqlite3_stmt *query = sql_query(db, "SELECT sql FROM sqlite_schema WHERE sql NOT NULL", NULL);
+    sqlite3_stmt *query =
+        sql_query(db, "SELECT sql FROM sqlite_schema WHERE sql NOT NULL", nullptr);
     while (sql_next(db, query))
         sum += hash_span(column_span(query, 0)).low;
     return (int64_t)(sum & INT32_MAX);
@@ -46,9 +47,9 @@ static void migrate(struct database *db, int64_t version)
 
 static void check_format(struct database *db, const char *path)
 {
-    const int64_t version = sql_integer(db, "PRAGMA user_version", NULL);
-    const int64_t seal = sql_integer(db, "PRAGMA application_id", NULL);
-    const bool is_new = !version && !sql_integer(db, "SELECT count(*) FROM sqlite_schema", NULL);
+    const int64_t version = sql_integer(db, "PRAGMA user_version", nullptr);
+    const int64_t seal = sql_integer(db, "PRAGMA application_id", nullptr);
+    const bool is_new = !version && !sql_integer(db, "SELECT count(*) FROM sqlite_schema", nullptr);
     const bool is_sealed = version > 0 && seal == compute_seal(db, version);
     if (db->failed) {
         db->damaged |= sqlite3_errcode(db->connection) == SQLITE_ERROR;
@@ -65,10 +66,8 @@ static void check_format(struct database *db, const char *path)
     }
 }
 
-static int note_log_size(void *context, sqlite3 *connection, const char *name, int pages)
+static int note_log_size(void *context, sqlite3 *, const char *, int pages)
 {
-    (void)connection;
-    (void)name;
     struct database *db = context;
     db->log_bytes = (uint64_t)pages * PAGE_BYTES;
     return SQLITE_OK;
@@ -80,8 +79,8 @@ static void set_up_store(struct database *db, const char *path)
     sql_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
                    "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY");
     sqlite3_wal_hook(db->connection, note_log_size, db);
-    db->clock = sql_integer(db, "SELECT clock FROM totals", NULL);
-    db->entry_bytes = sql_integer(db, "SELECT entry_bytes FROM totals", NULL);
+    db->clock = sql_integer(db, "SELECT clock FROM totals", nullptr);
+    db->entry_bytes = sql_integer(db, "SELECT entry_bytes FROM totals", nullptr);
 }
 
 /* SQLite would make the file readable by all; its log copies the mode. */
@@ -109,7 +108,7 @@ bool database_open(struct database *db, const char *path, enum open_mode mode)
         return false;
     const bool had_log = path && has_log(path);
     if (database_check(db, sqlite3_open_v2(path ? path : ":memory:", &db->connection,
-                                           SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL))) {
+                                           SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr))) {
         /* An exclusive lock keeps other hosts out, and the log's index in private memory. */
         sql_script(db, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA cell_size_check = ON");
         if (mode == OPEN_STORE)
@@ -120,7 +119,7 @@ bool database_open(struct database *db, const char *path, enum open_mode mode)
     if (!db->failed)
         return true;
     if (db->connection && had_log)
-        sqlite3_db_config(db->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+        sqlite3_db_config(db->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
     database_close(db);
     return false;
 }

@@ -200,7 +200,7 @@ static void start(struct store *store, const char *application, shc_hash around,
 void store_prefetch(struct store *store, const char *application, uint64_t max_bytes)
 {
     if (claim(store, application))
-        start(store, application, (shc_hash){0}, max_bytes);
+        start(store, application, (shc_hash){}, max_bytes);
 }
 
 void store_prefetch_around(struct store *store, shc_hash key, uint64_t max_bytes)

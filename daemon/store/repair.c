@@ -5,6 +5,7 @@
 #include "daemon/store/space.h"
 
 #include <errno.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -59,7 +60,7 @@ static bool set_aside(struct store *store)
 static bool open_file(struct store *store)
 {
     struct database *db = &store->db;
-    if (!database_open(db, store->path[0] ? store->path : NULL, OPEN_STORE))
+    if (!database_open(db, store->path[0] ? store->path : nullptr, OPEN_STORE))
         return false;
     space_measure(db);
     if (db->failed)
@@ -90,7 +91,7 @@ void store_connect(struct store *store)
 void store_repair(struct store *store)
 {
     /* Writing the log into a damaged file could only do more harm. */
-    sqlite3_db_config(store->db.connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_db_config(store->db.connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
     database_close(&store->db);
     store_connect(store);
 }
@@ -115,7 +116,7 @@ static void copy_entry(struct store *store, int64_t id)
 {
     struct database *source = &store->salvage.source;
     struct row row, newer;
-    struct entry entry = {0};
+    struct entry entry = {};
     if (!row_by_id(source, id, &row) || !row_read_whole(source, &row, &entry))
         store->counts.damaged++;
     else if (!row_by_key(&store->db, row.key, &newer))
@@ -161,7 +162,7 @@ static bool copy_some(struct store *store)
     if (!salvage->failures)
         return more;
     const int64_t stride = salvage->failures < PATIENT_FAILURES ? 1 : 1 + salvage->cursor / 64;
-    return more && !__builtin_add_overflow(salvage->cursor, stride, &salvage->cursor);
+    return more && !ckd_add(&salvage->cursor, salvage->cursor, stride);
 }
 
 void salvage_step(struct store *store)

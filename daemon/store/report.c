@@ -16,7 +16,7 @@ static json_t *entries_by_application(struct database *db)
 {
     json_t *counts = json_object();
     sqlite3_stmt *query = sql_query(
-        db, "SELECT name, entries FROM applications ORDER BY entries DESC LIMIT 256", NULL);
+        db, "SELECT name, entries FROM applications ORDER BY entries DESC LIMIT 256", nullptr);
     /* A name that damage has made invalid is left out. */
     while (sql_next(db, query))
         json_object_set_new(counts, column_text(query, 0),
@@ -28,9 +28,9 @@ static bool gather(struct store_task *task, struct database *db)
 {
     struct report_task *report = CONTAINER_OF(task, struct report_task, task);
     struct store *store = report->store;
-    json_int_t totals[5] = {0};
-    sqlite3_stmt *query =
-        sql_row(db, "SELECT entries, blobs, pinned, plain_bytes, stored_bytes FROM totals", NULL);
+    json_int_t totals[5] = {};
+    sqlite3_stmt *query = sql_row(
+        db, "SELECT entries, blobs, pinned, plain_bytes, stored_bytes FROM totals", nullptr);
     for (int i = 0; query && i < (int)ARRAY_SIZE(totals); i++)
         totals[i] = sqlite3_column_int64(query, i);
     json_t *applications = entries_by_application(db);
@@ -48,7 +48,7 @@ static bool gather(struct store_task *task, struct database *db)
         "damaged_entries", (json_int_t)store->counts.damaged, "repairs",
         (json_int_t)store->counts.repairs, "repairing",
         db->damaged || store->salvage.source.connection, "in_memory", !store->path[0],
-        "not_storing", problem->status == SHC_OK ? NULL : json_text(problem->message),
+        "not_storing", problem->status == SHC_OK ? nullptr : json_text(problem->message),
         "entries_by_application", applications);
     return false;
 }
@@ -66,7 +66,7 @@ bool store_report(struct store *store, struct store_report *report)
     if (!task)
         return false;
     *task = (struct report_task){
-        {.step = gather, .done = on_gathered, .urgent = true}, store, report, NULL};
+        {.step = gather, .done = on_gathered, .urgent = true}, store, report, nullptr};
     store_run(store, &task->task);
     return true;
 }

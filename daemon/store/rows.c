@@ -122,7 +122,7 @@ bool summary_read(struct database *db, int64_t input, struct entry *entry)
 
 bool summary_is_damaged(struct database *db, int64_t input)
 {
-    struct entry summary = {0};
+    struct entry summary = {};
     const bool is_readable = summary_read(db, input, &summary);
     entry_unref(&summary);
     return !is_readable &&
@@ -146,12 +146,12 @@ bool row_read_recipe(struct database *db, const struct row *row, struct entry *e
         if (!entry->blob_space)
             database_out_of_memory(db);
     }
-    shc_hash request_hash = {0};
+    shc_hash request_hash = {};
     if (row->input)
         entry->recipe.input = content_read(db, row->input, &entry->recipe.input_hash);
     if (row->request)
         entry->recipe.request = content_read(db, row->request, &request_hash);
-    struct entry summary = {0};
+    struct entry summary = {};
     if (summary_read(db, row->input, &summary) && hash_equal(summary.key, entry_summary_key(entry)))
         entry->summary = bytes_ref(summary.payload);
     entry_unref(&summary);
@@ -214,7 +214,7 @@ static int64_t write_row(struct database *db, const struct entry *entry, struct 
                sql_int(entry->stage), sql_blob(bytes_span(entry->blob_space)),
                sql_int(recipe_checksum(entry, input.hash, request.hash)), sql_int(wall_clock_ms()),
                sql_int(next_priority(db, size, entry->cost_us)), sql_int(is_used),
-               sql_hash(is_first_step(entry->kind, entry->recipe.language) ? &module : NULL));
+               sql_hash(is_first_step(entry->kind, entry->recipe.language) ? &module : nullptr));
     db->written += 2 * PAGE_BYTES;
     key_filter_add(db->keys, entry->key);
     const char *const insert =
@@ -239,7 +239,7 @@ int64_t entry_write_for(struct database *db, const struct entry *entry, const ch
         return 0;
     }
     const struct content input = content_write(db, CONTENT_INPUT, entry->recipe.input);
-    const int64_t id = write_row(db, entry, input, application != NULL);
+    const int64_t id = write_row(db, entry, input, application != nullptr);
     if (input.id && entry->summary)
         write_summary(db, input.id, entry_summary_key(entry), entry->summary);
     if (application)
@@ -249,7 +249,7 @@ int64_t entry_write_for(struct database *db, const struct entry *entry, const ch
 
 int64_t entry_count(struct database *db)
 {
-    return sql_integer(db, "SELECT entries FROM totals", NULL);
+    return sql_integer(db, "SELECT entries FROM totals", nullptr);
 }
 
 int64_t application_find(struct database *db, const char *name)

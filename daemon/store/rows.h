@@ -60,7 +60,7 @@ int64_t entry_write_for(struct database *db, const struct entry *entry, const ch
 
 static inline int64_t entry_write(struct database *db, const struct entry *entry)
 {
-    return entry_write_for(db, entry, NULL);
+    return entry_write_for(db, entry, nullptr);
 }
 
 /* The key of the summary that comes with a result. */

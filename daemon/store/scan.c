@@ -88,7 +88,7 @@ static sqlite3_stmt *resume(struct scan *scan, struct database *db, const struct
                                      : entry_count(db));
     return sql_query(db, order->sql,
                      VALUES(sql_int(scan->position[0]), sql_int(scan->position[1]),
-                            order == &by_first_use ? sql_int(application) : (struct sql_value){0}));
+                            order == &by_first_use ? sql_int(application) : (struct sql_value){}));
 }
 
 bool scan_step(struct scan *scan, struct database *db)
@@ -129,7 +129,7 @@ static shc_hash complete_key(const char *digits, char filler)
     uint8_t bytes[sizeof(shc_hash)];
     for (size_t i = 0; i < sizeof bytes; i++)
         bytes[i] =
-            (uint8_t)strtoul((char[]){text.digits[2 * i], text.digits[2 * i + 1], 0}, NULL, 16);
+            (uint8_t)strtoul((char[]){text.digits[2 * i], text.digits[2 * i + 1], 0}, nullptr, 16);
     shc_hash key;
     memcpy(&key, bytes, sizeof key);
     return key;

@@ -20,7 +20,7 @@ struct walk {
 /* Takes over the descriptor. glibc's fts would do this, but crashes when an allocation fails. */
 static void add_up_folder(struct walk *walk, int descriptor, int depth)
 {
-    DIR *folder = descriptor >= 0 && depth < MAX_DEPTH_COUNTED ? fdopendir(descriptor) : NULL;
+    DIR *folder = descriptor >= 0 && depth < MAX_DEPTH_COUNTED ? fdopendir(descriptor) : nullptr;
     if (!folder) {
         close(descriptor);
         return;
@@ -60,8 +60,8 @@ uint64_t space_beside_database(const char *directory)
 
 uint64_t space_measure(struct database *db)
 {
-    const uint64_t pages = (uint64_t)sql_integer(db, "PRAGMA page_count", NULL);
-    const uint64_t unused = (uint64_t)sql_integer(db, "PRAGMA freelist_count", NULL);
+    const uint64_t pages = (uint64_t)sql_integer(db, "PRAGMA page_count", nullptr);
+    const uint64_t unused = (uint64_t)sql_integer(db, "PRAGMA freelist_count", nullptr);
     if (unused && unused >= pages)
         database_found_damage(db, "it has more unused pages than pages");
     if (!db->failed) {
@@ -96,8 +96,9 @@ uint64_t space_evict(struct database *db, uint64_t target_bytes)
 {
     uint64_t count = 0;
     while (space_measure(db) > target_bytes && !(count && database_step_is_over(db))) {
-        sqlite3_stmt *query = sql_row(
-            db, "SELECT " ROW_COLUMNS " FROM entries e WHERE NOT pinned ORDER BY priority", NULL);
+        sqlite3_stmt *query =
+            sql_row(db, "SELECT " ROW_COLUMNS " FROM entries e WHERE NOT pinned ORDER BY priority",
+                    nullptr);
         if (!query)
             break;
         struct row row;

@@ -97,13 +97,13 @@ struct store *store_open(uv_loop_t *loop, const struct store_settings *settings,
         uv_async_init(loop, &store->wake_loop, on_wake)) {
         free(store);
         error_out_of_memory(error);
-        return NULL;
+        return nullptr;
     }
     store->last_request_ms = uv_now(loop);
     if (configure(store, settings, error) && start(store, error))
         return store;
     uv_close((uv_handle_t *)&store->wake_loop, free_store);
-    return NULL;
+    return nullptr;
 }
 
 static void fail_queued(struct store *store, struct task_queue *queue)
@@ -129,7 +129,7 @@ void store_close(struct store *store)
     } while (deliver(store));
     /* An empty write gives outdated blobs a last chance to be removed. */
     if (store->outdated_blobs.size)
-        store_note_uses(store, "", &(shc_hash){0}, 1);
+        store_note_uses(store, "", &(shc_hash){}, 1);
     while (!TAILQ_EMPTY(&store->writes))
         commit_writes(store);
     deliver(store);
@@ -181,7 +181,7 @@ void store_run(struct store *store, struct store_task *task)
 static void on_found(struct store_task *task)
 {
     struct find *find = CONTAINER_OF(task, struct find, task);
-    find->lookup->done(find->lookup, find->found.payload ? &find->found : NULL);
+    find->lookup->done(find->lookup, find->found.payload ? &find->found : nullptr);
     entry_unref(&find->found);
     free(find);
 }
@@ -202,7 +202,7 @@ static struct write *write_new(const char *application)
     const size_t length = application ? strlen(application) : 0;
     struct write *write = calloc(1, sizeof *write + length + 1);
     if (!write)
-        return NULL;
+        return nullptr;
     write->has_application = application;
     if (application)
         memcpy(write->application, application, length + 1);

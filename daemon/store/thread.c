@@ -36,11 +36,11 @@ static void on_removed(struct store_task *task)
 static void report_removals(struct store *store)
 {
     store->db.removed.failed = false;
-    struct removal *removal = store->db.removed.size ? malloc(sizeof *removal) : NULL;
+    struct removal *removal = store->db.removed.size ? malloc(sizeof *removal) : nullptr;
     if (!removal)
         return;
     *removal = (struct removal){{.done = on_removed}, &store->settings, store->db.removed};
-    store->db.removed = (struct buffer){0};
+    store->db.removed = (struct buffer){};
     store_finish(store, &removal->task);
 }
 
@@ -97,7 +97,7 @@ static bool step_task(struct store *store, struct store_task *task)
     database_begin(db);
     const bool more = task->step(task, db);
     if (db->connection)
-        sqlite3_progress_handler(db->connection, 0, NULL, NULL);
+        sqlite3_progress_handler(db->connection, 0, nullptr, nullptr);
     const uint32_t generation = store->generation;
     if (!store_end_step(store)) {
         task->failed = true;
@@ -106,7 +106,7 @@ static bool step_task(struct store *store, struct store_task *task)
             fail_for_repair(task);
     }
     if (writes_in_place && db->connection)
-        sqlite3_exec(db->connection, "PRAGMA journal_mode = WAL", NULL, NULL, NULL);
+        sqlite3_exec(db->connection, "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr);
     store->full_of_pins = false;
     return more && !task->failed;
 }
@@ -120,7 +120,7 @@ static bool waits_for_writes(const struct store *store, const struct task_queue 
 static bool run_first_task(struct store *store, struct task_queue *queue)
 {
     uv_mutex_lock(&store->lock);
-    struct store_task *task = waits_for_writes(store, queue) ? NULL : STAILQ_FIRST(queue);
+    struct store_task *task = waits_for_writes(store, queue) ? nullptr : STAILQ_FIRST(queue);
     if (task)
         STAILQ_REMOVE_HEAD(queue, link);
     uv_mutex_unlock(&store->lock);

@@ -11,7 +11,7 @@ static struct bytes *queued_payload(const struct entry *entry, const struct stor
         return entry->payload;
     if (lookup->kind == ENTRY_SUMMARY && hash_equal(entry_summary_key(entry), lookup->key))
         return entry->summary;
-    return NULL;
+    return nullptr;
 }
 
 static bool find_queued(struct store *store, struct find *find)
@@ -84,7 +84,7 @@ static void look_up(struct store *store, struct find *find)
 static struct find *next_lookup(struct store *store)
 {
     if (!store->db.lookup_waiting)
-        return NULL;
+        return nullptr;
     uv_mutex_lock(&store->lock);
     struct store_task *task = STAILQ_FIRST(&store->lookups);
     STAILQ_REMOVE_HEAD(&store->lookups, link);
@@ -152,7 +152,7 @@ static bool apply(struct store *store, const struct write *write)
             remove_by_key(db, write->entry.key);
         return false;
     } else {
-        entry_write_for(db, &write->entry, write->has_application ? write->application : NULL);
+        entry_write_for(db, &write->entry, write->has_application ? write->application : nullptr);
     }
     return true;
 }
@@ -177,8 +177,8 @@ struct batch {
 /* A large write has had room made for it, so it can only come first. */
 static struct batch apply_batch(struct store *store)
 {
-    struct batch batch = {0};
-    struct write *write = write_after(store, NULL);
+    struct batch batch = {};
+    struct write *write = write_after(store, nullptr);
     /* If the last checkpoint failed and this one does too, the log must not go on growing. */
     database_bound_log(&store->db);
     database_begin(&store->db);
@@ -227,7 +227,7 @@ void commit_writes(struct store *store)
 {
     if (!store->db.connection && uv_hrtime() >= store->retry_at_ns)
         store_connect(store);
-    const struct write *first = write_after(store, NULL);
+    const struct write *first = write_after(store, nullptr);
     if (make_room(store, is_large(store, first) ? first->bytes : 0))
         return;
 

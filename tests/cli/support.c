@@ -19,7 +19,7 @@ static void forget_output(void)
     buffer_free(&out_bytes);
     buffer_free(&err_bytes);
     json_decref(lines);
-    lines = NULL;
+    lines = nullptr;
 }
 
 void run(int status, const char *format, ...)
@@ -48,7 +48,7 @@ static pid_t start_on(int terminal, const char *command)
     ioctl(terminal, TIOCSCTTY, 0);
     for (int stream = 0; stream < 3; stream++)
         dup2(terminal, stream);
-    execl("/bin/sh", "sh", "-c", command, (char *)NULL);
+    execl("/bin/sh", "sh", "-c", command, (char *)nullptr);
     _exit(127);
 }
 
@@ -71,7 +71,7 @@ void run_on_terminal(int status, const char *command, const char *cue, const cha
         buffer_printf(&out_bytes, "%.*s", (int)got, part);
         if (cue && strstr((const char *)out_bytes.data, cue)) {
             ck_assert(write(screen, keys, strlen(keys)) > 0);
-            cue = NULL;
+            cue = nullptr;
         }
     }
     out = (const char *)out_bytes.data;
@@ -96,7 +96,7 @@ static json_t *parse_lines(void)
 {
     json_t *parsed = json_array();
     for (const char *at = out; *at; at += strcspn(at, "\n") + 1) {
-        json_t *line = json_loadb(at, strcspn(at, "\n"), 0, NULL);
+        json_t *line = json_loadb(at, strcspn(at, "\n"), 0, nullptr);
         ck_assert_msg(line && strchr(at, '\n'), "not a line of JSON: %.500s", at);
         json_array_append_new(parsed, line);
     }
@@ -109,7 +109,7 @@ json_t *member_at(size_t line, const char *path)
     json_t *value = json_array_get(lines, line);
     for (const char *at = path; *at; at += strspn(at, ".")) {
         const size_t size = strcspn(at, ".");
-        value = json_is_array(value) ? json_array_get(value, strtoul(at, NULL, 10))
+        value = json_is_array(value) ? json_array_get(value, strtoul(at, nullptr, 10))
                                      : json_object_getn(value, at, size);
         at += size;
     }

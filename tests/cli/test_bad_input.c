@@ -84,12 +84,12 @@ START_TEST(a_malformed_frame_costs_only_its_connection)
     convert("a.spv --to msl");
     struct location location;
     struct error error;
-    ck_assert(location_prepare(NULL, NULL, false, &location, &error));
+    ck_assert(location_prepare(nullptr, nullptr, false, &location, &error));
     const int link = socket(AF_UNIX, SOCK_STREAM, 0);
     ck_assert(connect(link, (struct sockaddr *)&location.socket, sizeof location.socket) == 0);
     static const char noise[] = "GET / HTTP/1.0\r\n\r\n";
     ck_assert(write(link, noise, sizeof noise) == sizeof noise);
-    struct frame reply = {0};
+    struct frame reply = {};
     shc_status status;
     const char *message;
     struct span partial;

@@ -56,9 +56,7 @@ END_TEST
 /* More files than are in flight at once, some stored and some not. */
 START_TEST(a_long_batch_keeps_its_order)
 {
-    enum {
-        FILES = 600
-    };
+    constexpr size_t FILES = 600;
     ck_assert(mkdir("in", 0700) == 0);
     char path[32];
     for (uint32_t i = 0; i < FILES; i++) {

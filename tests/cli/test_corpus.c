@@ -71,7 +71,7 @@ START_TEST(text_equals_spirv_cross)
         size_t failed = 0;
         for (size_t i = 0; i < count; i++) {
             compared += compare(i, json_string_value(json_array_get(origins, i)));
-            failed += member_at(i, "error") != NULL;
+            failed += member_at(i, "error") != nullptr;
             ck_assert(member_at(i, "error") ||
                       (strcmp(text_at(i, "served"), "converted") == 0) == (round == MISS));
         }

@@ -90,7 +90,7 @@ END_TEST
 START_TEST(show_knows_blobs)
 {
     const shc_blob_name name = {"driver 1.0", "key", 3};
-    ck_assert_int_eq(shc_blob_put(client, &name, "a\0b", 3, NULL), SHC_OK);
+    ck_assert_int_eq(shc_blob_put(client, &name, "a\0b", 3, nullptr), SHC_OK);
     assert_listed("--kind blob", 1);
     char *key = strdup(text_at(0, "key"));
     run(0, "shadercache show %s", key);

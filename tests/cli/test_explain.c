@@ -21,7 +21,7 @@ static json_t *field_named(const char *name)
         if (strcmp(json_string_value(json_object_get(field, "field")), name) == 0)
             return field;
     ck_abort_msg("no field %s in %s", name, out);
-    return NULL;
+    return nullptr;
 }
 
 static void assert_field(const char *name, bool kept, const char *reason)

@@ -83,7 +83,7 @@ START_TEST(outputs_that_cannot_be_written_are_errors)
 
     /* The limit is in blocks of 512 bytes, and cuts the module short. */
     run(0, "shadercache convert a.spv --to spirv | wc -c");
-    ck_assert_int_gt(strtol(out, NULL, 10), 512);
+    ck_assert_int_gt(strtol(out, nullptr, 10), 512);
     run(1, "mkdir cut && echo old >cut/old && ulimit -f 1 && "
            "{ shadercache convert a.spv --to spirv -o cut/new || "
            "shadercache convert a.spv --to spirv -o cut/old; }");

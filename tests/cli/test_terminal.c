@@ -42,15 +42,15 @@ START_TEST(hostile_text_never_reaches_a_terminal)
     char command[64];
     for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
         snprintf(command, sizeof command, "shadercache %s", commands[i]);
-        run_on_terminal(0, command, NULL, NULL);
+        run_on_terminal(0, command, nullptr, nullptr);
         assert_harmless();
         assert_has(out, "]0;x");
     }
-    run_on_terminal(1, "shadercache convert *.spv --to glsl --entry other", NULL, NULL);
+    run_on_terminal(1, "shadercache convert *.spv --to glsl --entry other", nullptr, nullptr);
     assert_harmless();
     assert_has(out, "\\x1b]0;x\\x07");
     assert_lacks(out, "\nline");
-    run_on_terminal(2, "shadercache \"$SHADERCACHE_APPLICATION\"", NULL, NULL);
+    run_on_terminal(2, "shadercache \"$SHADERCACHE_APPLICATION\"", nullptr, nullptr);
     assert_harmless();
 }
 END_TEST
@@ -69,7 +69,7 @@ END_TEST
 START_TEST(binary_output_is_kept_off_a_terminal)
 {
     save_numbered("a.spv", 1);
-    run_on_terminal(2, "shadercache convert a.spv --to spirv", NULL, NULL);
+    run_on_terminal(2, "shadercache convert a.spv --to spirv", nullptr, nullptr);
     assert_has(out, "give -o");
     run(0, "shadercache convert a.spv --to spirv | cmp - a.spv");
 }
@@ -80,7 +80,7 @@ START_TEST(a_slow_batch_shows_progress_only_on_a_terminal)
     setenv("SHADERCACHE_CPU_MS", "700", 1);
     save_numbered("a.spv", 1);
     save_compiled("slow.spv", SOURCE_DIR "/tests/cases/slow_null_arrays.spvasm");
-    run_on_terminal(1, "shadercache convert a.spv slow.spv --to msl -o out", NULL, NULL);
+    run_on_terminal(1, "shadercache convert a.spv slow.spv --to msl -o out", nullptr, nullptr);
     assert_has(out, "\rConverting [####");
     assert_has(out, "....] 1 of 2");
     assert_has(out, "   \rshadercache: slow.spv: ");

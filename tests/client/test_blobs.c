@@ -10,7 +10,7 @@ static const shc_blob_name name = {"metal", "pipeline", 8};
 
 static void put(const shc_blob_name *blob, const char *text)
 {
-    ck_assert_int_eq(shc_blob_put(client, blob, text, strlen(text), NULL), SHC_OK);
+    ck_assert_int_eq(shc_blob_put(client, blob, text, strlen(text), nullptr), SHC_OK);
 }
 
 static shc_served assert_holds(const shc_blob_name *blob, const char *text)
@@ -62,13 +62,12 @@ START_TEST(a_blob_too_large_for_shared_memory_replaces_a_small_one)
 }
 END_TEST
 
-static bool claim_and_build(uint32_t unused)
+static bool claim_and_build(uint32_t)
 {
-    (void)unused;
     shc_result result;
     const shc_status status = shc_blob_claim(client, &name, 0, &result);
     if (status == SHC_MISS) {
-        shell(NULL, "echo >> builds");
+        shell(nullptr, "echo >> builds");
         put(&name, "built");
     }
     return status == SHC_MISS || (status == SHC_OK && memcmp(result.code, "built", 5) == 0);
@@ -81,13 +80,12 @@ START_TEST(one_of_many_claimers_builds)
         children[i] = start_child(claim_and_build, 0);
     for (size_t i = 0; i < ARRAY_SIZE(children); i++)
         finish_child(children[i]);
-    ck_assert_int_eq(shell(NULL, "test $(wc -l < builds) = 1"), 0);
+    ck_assert_int_eq(shell(nullptr, "test $(wc -l < builds) = 1"), 0);
 }
 END_TEST
 
-static bool claim_and_stall(uint32_t unused)
+static bool claim_and_stall(uint32_t)
 {
-    (void)unused;
     shc_result result;
     return shc_blob_claim(client, &name, 0, &result) == SHC_MISS && pause();
 }

@@ -91,7 +91,7 @@ START_TEST(a_result_outlives_daemon_and_client)
     convert_numbered(client, 5);
     struct buffer module = numbered_shader(5);
     const shc_request request = request_for(&module);
-    shc_client *other = new_client(NULL);
+    shc_client *other = new_client(nullptr);
     shc_result held;
     ck_assert_int_eq(shc_convert(other, &request, &held), SHC_OK);
     kill_and_wait((pid_t)statistic("pid"));
@@ -106,7 +106,7 @@ END_TEST
 
 static bool convert_in_new_client(uint32_t number)
 {
-    return convert_numbered(new_client(NULL), number) != SHC_SERVED_NONE;
+    return convert_numbered(new_client(nullptr), number) != SHC_SERVED_NONE;
 }
 
 START_TEST(sixty_four_cold_starts_give_one_daemon_and_one_conversion)
@@ -148,7 +148,7 @@ START_TEST(bad_requests_name_their_cause)
 {
     struct buffer module = numbered_shader(1);
     shc_request request = request_for(&module);
-    assert_fails(&(shc_request){0}, SHC_ERROR_INVALID, "empty");
+    assert_fails(&(shc_request){}, SHC_ERROR_INVALID, "empty");
     assert_fails(&(shc_request){.code = "#version 450\nvoid main() {}\n", .size = 28},
                  SHC_ERROR_INVALID, "SPIR-V");
     assert_fails(&(shc_request){.code = module.data, .size = LIMIT_INPUT_BYTES + 1},
@@ -213,7 +213,7 @@ static void *convert_at_random(void *seed)
 {
     for (size_t i = 0; i < 2500; i++)
         convert_numbered(client, random_below(seed, 900));
-    return NULL;
+    return nullptr;
 }
 
 START_TEST(threads_hit_rightly_while_segments_retire)
@@ -222,9 +222,9 @@ START_TEST(threads_hit_rightly_while_segments_retire)
     uint64_t seeds[] = {1, 2, 3, 4};
     pthread_t threads[ARRAY_SIZE(seeds)];
     for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
-        ck_assert(pthread_create(&threads[i], NULL, convert_at_random, &seeds[i]) == 0);
+        ck_assert(pthread_create(&threads[i], nullptr, convert_at_random, &seeds[i]) == 0);
     for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
     ck_assert_int_eq(statistic("conversions"), statistic("entries"));
     ck_assert_int_le(statistic("memory_bytes"), 256 * KIB);
     ck_assert_int_gt(statistic("shared_memory_hits"), 0);
@@ -234,10 +234,8 @@ END_TEST
 
 START_TEST(many_handles_come_and_go_in_any_order)
 {
-    enum {
-        HANDLES = 500,
-        SHADERS = 7
-    };
+    constexpr size_t HANDLES = 500;
+    constexpr size_t SHADERS = 7;
     static shc_module *handles[HANDLES];
     uint64_t seed = 1;
     for (size_t step = 0; step < 10 * HANDLES; step++) {
@@ -261,9 +259,7 @@ END_TEST
 
 START_TEST(a_stranger_that_keeps_reading_the_disk_has_neighbours_read_ahead)
 {
-    enum {
-        SHADERS = 200
-    };
+    constexpr size_t SHADERS = 200;
     for (uint32_t number = 0; number < SHADERS; number++)
         convert_numbered(client, number);
     stop_daemon();

@@ -65,14 +65,14 @@ END_TEST
 
 START_TEST(the_library_needs_libc_alone_and_exports_its_versioned_interface)
 {
-    struct buffer needed = {0};
+    struct buffer needed = {};
     shell(&needed, "objdump -p %s | awk '$1 == \"NEEDED\" && $2 !~ /libbsd/ { print $2 }'",
           LIBRARY);
     ck_assert_str_eq((const char *)needed.data, "libc.so.6\n");
     buffer_free(&needed);
-    shell(NULL, "nm -D --defined-only %s | awk '$2 != \"A\" { print $3 }' >exported", LIBRARY);
-    ck_assert_int_eq(shell(NULL, "grep -q '^shc_convert@@SHADERCACHE' exported"), 0);
-    ck_assert_int_eq(shell(NULL, "grep -v '^shc_[a-z_]*@@SHADERCACHE' exported"), 1);
+    shell(nullptr, "nm -D --defined-only %s | awk '$2 != \"A\" { print $3 }' >exported", LIBRARY);
+    ck_assert_int_eq(shell(nullptr, "grep -q '^shc_convert@@SHADERCACHE' exported"), 0);
+    ck_assert_int_eq(shell(nullptr, "grep -v '^shc_[a-z_]*@@SHADERCACHE' exported"), 1);
 }
 END_TEST
 

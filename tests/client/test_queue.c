@@ -60,7 +60,7 @@ START_TEST(every_request_completes_once_by_polling)
         struct pollfd watch = {shc_queue_descriptor(queue), POLLIN, 0};
         ck_assert_int_eq(poll(&watch, 1, 0), 0);
         submit(queue, 0, SHADER_COUNT, SHC_PRIORITY_NORMAL);
-        bool seen[SHADER_COUNT] = {0};
+        bool seen[SHADER_COUNT] = {};
         for (size_t count = 0; count < SHADER_COUNT;) {
             ck_assert_int_eq(poll(&watch, 1, 50000), 1);
             shc_completion completion;
@@ -74,7 +74,7 @@ START_TEST(every_request_completes_once_by_polling)
             shc_result_release(&completion.result);
             count++;
         }
-        ck_assert_int_eq(shc_queue_collect(queue, -1, &(shc_completion){0}), SHC_MISS);
+        ck_assert_int_eq(shc_queue_collect(queue, -1, &(shc_completion){}), SHC_MISS);
     }
 }
 END_TEST
@@ -100,8 +100,8 @@ START_TEST(a_greedy_client_with_a_slow_job_delays_nobody_else)
     occupy_the_worker("200000");
     submit(queue, 0, SHADER_COUNT - 1, SHC_PRIORITY_URGENT);
     while (statistic("jobs_queued") != SHADER_COUNT - 1)
-        ck_assert_int_eq(shc_queue_collect(queue, 2, &(shc_completion){0}), SHC_MISS);
-    shc_client *other = new_client(NULL);
+        ck_assert_int_eq(shc_queue_collect(queue, 2, &(shc_completion){}), SHC_MISS);
+    shc_client *other = new_client(nullptr);
     ck_assert_int_eq(convert_numbered(other, SHADER_COUNT), SHC_SERVED_CONVERTED);
     ck_assert_int_eq(statistic("conversions"), 1);
     shc_client_destroy(&other);
@@ -116,7 +116,7 @@ START_TEST(cancelled_requests_are_neither_converted_nor_reported)
         ck_assert_int_eq(shc_queue_cancel(queue, tag), SHC_OK);
     ck_assert_int_eq(shc_queue_cancel(queue, 1), SHC_MISS);
     ck_assert_uint_eq(collect(queue) + collect(queue), SLOW_TAG + 0);
-    ck_assert_int_eq(shc_queue_collect(queue, -1, &(shc_completion){0}), SHC_MISS);
+    ck_assert_int_eq(shc_queue_collect(queue, -1, &(shc_completion){}), SHC_MISS);
     ck_assert_int_eq(statistic("conversions"), 1);
 }
 END_TEST
@@ -154,7 +154,7 @@ START_TEST(a_late_cancellation_spares_the_next_request)
     await_statistic("conversions", 2);
 
     /* The stopped worker keeps the urgent request in the daemon until the backlog is through. */
-    ck_assert_int_eq(shell(NULL, "kill -STOP %d $(pgrep -P %d)", daemon, daemon), 0);
+    ck_assert_int_eq(shell(nullptr, "kill -STOP %d $(pgrep -P %d)", daemon, daemon), 0);
     shc_completion completion;
     ck_assert_int_eq(shc_queue_collect(own, 0, &completion), SHC_OK);
     shc_result_release(&completion.result);
@@ -165,7 +165,7 @@ START_TEST(a_late_cancellation_spares_the_next_request)
         ck_assert_int_eq(shc_queue_collect(own, -1, &completion), SHC_OK);
         shc_result_release(&completion.result);
     }
-    ck_assert_int_eq(shell(NULL, "kill -CONT $(pgrep -P %d)", daemon), 0);
+    ck_assert_int_eq(shell(nullptr, "kill -CONT $(pgrep -P %d)", daemon), 0);
     ck_assert_uint_eq(completion.tag, LAST_TAG);
     for (uint32_t i = 2; i < 50; i++)
         collect(own);

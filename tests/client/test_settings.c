@@ -8,7 +8,7 @@
 
 static void write_config(const char *text)
 {
-    ck_assert_int_eq(shell(NULL, "mkdir -p shadercache"), 0);
+    ck_assert_int_eq(shell(nullptr, "mkdir -p shadercache"), 0);
     FILE *file = fopen("shadercache/config", "wb");
     ck_assert(file && fputs(text, file) >= 0 && fclose(file) == 0);
 }
@@ -22,7 +22,7 @@ START_TEST(flags_override_variables_which_override_the_file)
     setenv("SHADERCACHE_MEMORY_SIZE", "4m", 1);
     ck_assert_int_eq(statistic("memory_max_bytes"), 4 * MIB);
     stop_daemon();
-    ck_assert_int_eq(shell(NULL, "shadercached --detach --memory-size 5M"), 0);
+    ck_assert_int_eq(shell(nullptr, "shadercached --detach --memory-size 5M"), 0);
     ck_assert_int_eq(statistic("memory_max_bytes"), 5 * MIB);
 }
 END_TEST
@@ -31,7 +31,7 @@ START_TEST(a_socket_named_in_the_file_is_found)
 {
     write_config("socket = elsewhere.sock\n");
     convert_numbered(client, 1);
-    ck_assert_int_eq(shell(NULL, "test -S elsewhere.sock"), 0);
+    ck_assert_int_eq(shell(nullptr, "test -S elsewhere.sock"), 0);
 }
 END_TEST
 
@@ -45,7 +45,7 @@ START_TEST(a_wrong_setting_reaches_the_caller_with_its_line)
     };
     write_config(cases[_i][0]);
     shc_result result;
-    ck_assert_int_eq(shc_blob_get(client, &(shc_blob_name){0}, &result), SHC_ERROR_NO_DAEMON);
+    ck_assert_int_eq(shc_blob_get(client, &(shc_blob_name){}, &result), SHC_ERROR_NO_DAEMON);
     ck_assert_msg(strstr(result.message, cases[_i][1]), "%s", result.message);
     shc_result_release(&result);
 }
@@ -72,10 +72,10 @@ END_TEST
 START_TEST(an_idle_daemon_ends)
 {
     setenv("SHADERCACHE_IDLE_SECONDS", "1", 1);
-    shc_client *passing = new_client(NULL);
+    shc_client *passing = new_client(nullptr);
     convert_numbered(passing, 1);
     shc_client_destroy(&passing);
-    ck_assert_int_eq(shell(NULL, "flock cache/lock true"), 0);
+    ck_assert_int_eq(shell(nullptr, "flock cache/lock true"), 0);
     ck_assert_int_ne(access("cache/run/socket", F_OK), 0);
     ck_assert_int_eq(statistic("entries"), 1);
 }

@@ -12,8 +12,8 @@ static EGLDisplay open_display(void)
 {
     setenv("LIBGL_ALWAYS_SOFTWARE", "1", 1);
     setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
-    EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL);
-    ck_assert_msg(eglInitialize(display, NULL, NULL), "Mesa's EGL driver is not installed");
+    EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, nullptr, nullptr);
+    ck_assert_msg(eglInitialize(display, nullptr, nullptr), "Mesa's EGL driver is not installed");
     return display;
 }
 
@@ -38,7 +38,7 @@ static void attach(GLuint program, GLenum stage, struct span text)
     GLint compiled;
     char log[1024];
     glGetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
-    glGetShaderInfoLog(shader, sizeof log, NULL, log);
+    glGetShaderInfoLog(shader, sizeof log, nullptr, log);
     ck_assert_msg(compiled, "%s\n%.*s", log, (int)MIN(text.size, 2500), source);
     glAttachShader(program, shader);
 }
@@ -55,7 +55,7 @@ static void use_program(const struct driver_job *job)
     GLint linked;
     char log[1024];
     glGetProgramiv(program, GL_LINK_STATUS, &linked);
-    glGetProgramInfoLog(program, sizeof log, NULL, log);
+    glGetProgramInfoLog(program, sizeof log, nullptr, log);
     ck_assert_msg(linked, "the stages do not link: %s", log);
     glUseProgram(program);
 }
@@ -94,7 +94,7 @@ static void draw(const struct driver_job *job)
     } else {
         const uint32_t first_vertex_last[] = {1, 2, 0};
         bind_buffer(GL_ELEMENT_ARRAY_BUFFER, first_vertex_last, sizeof first_vertex_last);
-        glDrawElements(GL_TRIANGLES, 3, GL_UNSIGNED_INT, NULL);
+        glDrawElements(GL_TRIANGLES, 3, GL_UNSIGNED_INT, nullptr);
     }
 }
 

@@ -13,7 +13,7 @@ static const uint32_t *find(struct span module, SpvOp op, size_t at, uint32_t va
         if ((*w & 0xffff) == op && w[at] == value && (!next || w[at + 1] == *next))
             return w;
     }
-    return NULL;
+    return nullptr;
 }
 
 static const uint32_t *decoration(struct span module, uint32_t id, uint32_t kind)
@@ -25,7 +25,7 @@ static VkFormat format_of(struct span module, const uint32_t *image)
 {
     if (!image || image[3] != SpvDim2D || image[4] == 1 || image[5] || image[6])
         return VK_FORMAT_UNDEFINED;
-    const uint32_t *integer = find(module, SpvOpTypeInt, 1, image[2], NULL);
+    const uint32_t *integer = find(module, SpvOpTypeInt, 1, image[2], nullptr);
     switch (image[8]) {
     case SpvImageFormatUnknown:
     case SpvImageFormatRgba8:
@@ -41,22 +41,22 @@ static VkFormat format_of(struct span module, const uint32_t *image)
 
 static struct slot slot_for(struct span module, const uint32_t *variable)
 {
-    uint32_t type = find(module, SpvOpTypePointer, 1, variable[1], NULL)[3];
-    if (find(module, SpvOpTypeStruct, 1, type, NULL)) {
+    uint32_t type = find(module, SpvOpTypePointer, 1, variable[1], nullptr)[3];
+    if (find(module, SpvOpTypeStruct, 1, type, nullptr)) {
         const bool storage = variable[3] == SpvStorageClassStorageBuffer ||
                              decoration(module, type, SpvDecorationBufferBlock);
         return (struct slot){
             1, storage ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER : VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
             VK_FORMAT_UNDEFINED};
     }
-    const uint32_t *array = find(module, SpvOpTypeArray, 1, type, NULL);
-    const uint32_t *length = array ? find(module, SpvOpConstant, 2, array[3], NULL) : NULL;
+    const uint32_t *array = find(module, SpvOpTypeArray, 1, type, nullptr);
+    const uint32_t *length = array ? find(module, SpvOpConstant, 2, array[3], nullptr) : nullptr;
     type = length ? array[2] : type;
-    const uint32_t *combined = find(module, SpvOpTypeSampledImage, 1, type, NULL);
-    const uint32_t *image = find(module, SpvOpTypeImage, 1, combined ? combined[2] : type, NULL);
+    const uint32_t *combined = find(module, SpvOpTypeSampledImage, 1, type, nullptr);
+    const uint32_t *image = find(module, SpvOpTypeImage, 1, combined ? combined[2] : type, nullptr);
     const VkFormat format = format_of(module, image);
     if (!format || (!combined && image[7] != 2))
-        return (struct slot){0};
+        return (struct slot){};
     return (struct slot){length ? length[3] : 1,
                          combined ? VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER
                                   : VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
@@ -87,26 +87,26 @@ bool reflect_slots(struct span module, struct slots *slots)
         if ((*w & 0xffff) == SpvOpVariable && !add_variable(module, w, slots))
             return false;
     }
-    return !find(module, SpvOpCapability, 1, SpvCapabilityPhysicalStorageBufferAddresses, NULL);
+    return !find(module, SpvOpCapability, 1, SpvCapabilityPhysicalStorageBufferAddresses, nullptr);
 }
 
 bool vulkan_can_compare(struct span module)
 {
-    struct slots slots = {0};
+    struct slots slots = {};
     return reflect_slots(module, &slots) &&
-           !find(module, SpvOpCapability, 1, SpvCapabilityShaderClockKHR, NULL) &&
+           !find(module, SpvOpCapability, 1, SpvCapabilityShaderClockKHR, nullptr) &&
            !memmem(module.data, module.size, "SPV_AMD_", strlen("SPV_AMD_"));
 }
 
 size_t reflect_constant_size(struct span module, uint32_t spec_id)
 {
     const uint32_t *id = find(module, SpvOpDecorate, 2, SpvDecorationSpecId, &spec_id);
-    const uint32_t *constant = id ? find(module, SpvOpSpecConstant, 2, id[1], NULL) : NULL;
+    const uint32_t *constant = id ? find(module, SpvOpSpecConstant, 2, id[1], nullptr) : nullptr;
     if (!constant)
         return sizeof(uint32_t);
-    const uint32_t *type = find(module, SpvOpTypeInt, 1, constant[1], NULL);
+    const uint32_t *type = find(module, SpvOpTypeInt, 1, constant[1], nullptr);
     if (!type)
-        type = find(module, SpvOpTypeFloat, 1, constant[1], NULL);
+        type = find(module, SpvOpTypeFloat, 1, constant[1], nullptr);
     ck_assert_ptr_nonnull(type);
     return type[2] / 8;
 }

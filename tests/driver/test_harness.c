@@ -58,7 +58,7 @@ START_TEST(generated_programs_survive_the_reference_optimizer)
         struct buffer text = generate_program(seed, 12);
         struct buffer before = tool_compile("comp", (const char *)text.data), after;
         ck_assert(tool_run("spirv-opt -O - -o -", buffer_span(&before), &after));
-        ck_assert(assert_same_buffers(buffer_span(&before), buffer_span(&after), NULL, 0, seed));
+        ck_assert(assert_same_buffers(buffer_span(&before), buffer_span(&after), nullptr, 0, seed));
         buffer_free(&text);
         buffer_free(&before);
         buffer_free(&after);

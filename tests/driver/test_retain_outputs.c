@@ -88,7 +88,7 @@ static bool is_cured(const struct scene *scene, struct buffer module,
 {
     struct buffer retained =
         run_plan(&(struct pass_plan){.passes = SHC_PASS_RETAIN_GEOMETRY_OUTPUTS},
-                 buffer_span(&module), NULL);
+                 buffer_span(&module), nullptr);
     poison(&retained);
     poison(&module);
     const struct driver_image with = draw(scene, &retained), without = draw(scene, &module);
@@ -251,7 +251,7 @@ static void add_block(struct buffer *text, uint64_t *seed, uint32_t depth, uint3
 /* Each vertex is a point on a pixel of its own. */
 static struct buffer generate_geometry(uint64_t seed)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(
         &text, "%s",
         VARYINGS(

@@ -14,7 +14,7 @@ static bool compare(uint32_t passes, struct span module, uint64_t seed)
     struct buffer result = run_plan(
         &(struct pass_plan){.passes = passes, .target = SHC_TARGET_SPIRV}, module, &changed);
     const bool compared =
-        changed && assert_same_buffers(module, buffer_span(&result), NULL, 0, seed);
+        changed && assert_same_buffers(module, buffer_span(&result), nullptr, 0, seed);
     buffer_free(&result);
     return compared;
 }
@@ -32,7 +32,7 @@ START_TEST(the_disjoint_case_gives_its_stated_result)
 {
     struct buffer module = load_case("temps_disjoint.comp");
     struct buffer result =
-        run_plan(&(struct pass_plan){.passes = selections[_i]}, buffer_span(&module), NULL);
+        run_plan(&(struct pass_plan){.passes = selections[_i]}, buffer_span(&module), nullptr);
     assert_writes(buffer_span(&result), (const uint32_t[]){28, 56, 84, 12}, 4);
     buffer_free(&module);
     buffer_free(&result);
@@ -45,7 +45,7 @@ START_TEST(the_workgroup_size_survives)
     struct buffer module = load_case("spec_sizes.comp");
     struct buffer result =
         run_plan(&(struct pass_plan){.passes = selections[_i] & ~(uint32_t)SHC_PASS_SPECIALIZE},
-                 buffer_span(&module), NULL);
+                 buffer_span(&module), nullptr);
     ck_assert_uint_eq(count_text(buffer_span(&result), "BuiltIn WorkgroupSize"), 1);
     buffer_free(&module);
     buffer_free(&result);
@@ -98,7 +98,7 @@ static const char *const traps[] = {
 
 static struct buffer compile(const char *code)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text, "#version 450\nlayout(binding = 0, std430) buffer B { uint v[]; };\n%s",
                   code);
     const struct buffer module = tool_compile("comp", (const char *)text.data);
@@ -122,8 +122,8 @@ static bool compare_compacted(struct buffer module, uint64_t seed)
     struct buffer compacted = run_plan(&(struct pass_plan){.passes = SHC_PASS_COMPACT_TEMPS},
                                        buffer_span(&module), &changed);
     struct buffer again = through_glsl(&compacted, "--vulkan-semantics");
-    ck_assert(assert_same_buffers(buffer_span(&module), buffer_span(&compacted), NULL, 0, seed));
-    ck_assert(assert_same_buffers(buffer_span(&module), buffer_span(&again), NULL, 0, seed));
+    ck_assert(assert_same_buffers(buffer_span(&module), buffer_span(&compacted), nullptr, 0, seed));
+    ck_assert(assert_same_buffers(buffer_span(&module), buffer_span(&again), nullptr, 0, seed));
     buffer_free(&module);
     buffer_free(&compacted);
     buffer_free(&again);
@@ -143,7 +143,7 @@ START_TEST(variables_that_the_converter_zeroes_stay_zero)
                 "  v[1] = b + 1; uint c; c += 2; v[2] = c; uint d = v[4] + 3; v[3] = d; }");
     struct buffer result =
         run_plan(&(struct pass_plan){.passes = selections[_i], .zeroes_variables = true},
-                 buffer_span(&module), NULL);
+                 buffer_span(&module), nullptr);
     struct buffer again =
         through_glsl(&result, "--vulkan-semantics --force-zero-initialized-variables");
     assert_writes(buffer_span(&again), (const uint32_t[]){5, 1, 2, 3}, 4);

@@ -56,7 +56,7 @@ struct run {
 static const VkRect2D whole_image = {.extent = {DRIVER_SIDE, DRIVER_SIDE}};
 
 /* LeakSanitizer calls this. Lavapipe's queue thread leaks a little of its own. */
-__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void);
+[[gnu::visibility("default")]] const char *__lsan_default_suppressions(void);
 const char *__lsan_default_suppressions(void)
 {
     return "leak:libvulkan_lvp.so";
@@ -68,7 +68,7 @@ static VkPhysicalDevice find_lavapipe(void)
     const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                            .apiVersion = VK_API_VERSION_1_2};
     const VkInstanceCreateInfo info = {INFO(INSTANCE), .pApplicationInfo = &application};
-    VK(vkCreateInstance(&info, NULL, &gpu.instance));
+    VK(vkCreateInstance(&info, nullptr, &gpu.instance));
     VkPhysicalDevice devices[16];
     uint32_t count = ARRAY_SIZE(devices);
     VK(vkEnumeratePhysicalDevices(gpu.instance, &count, devices));
@@ -94,10 +94,10 @@ static void create_device(void)
                                            .pQueuePriorities = &(float){1}};
     const VkDeviceCreateInfo info = {INFO(DEVICE), .pNext = &features, .queueCreateInfoCount = 1,
                                      .pQueueCreateInfos = &queue};
-    VK(vkCreateDevice(physical, &info, NULL, &gpu.device));
+    VK(vkCreateDevice(physical, &info, nullptr, &gpu.device));
     vkGetDeviceQueue(gpu.device, 0, 0, &gpu.queue);
     const VkCommandPoolCreateInfo pool = {INFO(COMMAND_POOL)};
-    VK(vkCreateCommandPool(gpu.device, &pool, NULL, &gpu.pool));
+    VK(vkCreateCommandPool(gpu.device, &pool, nullptr, &gpu.pool));
     const VkCommandBufferAllocateInfo commands = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
         .commandPool = gpu.pool,
@@ -111,7 +111,7 @@ static VkDeviceMemory allocate(VkMemoryRequirements needs)
     const VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
                                        .allocationSize = needs.size};
     VkDeviceMemory memory;
-    VK(vkAllocateMemory(gpu.device, &info, NULL, &memory));
+    VK(vkAllocateMemory(gpu.device, &info, nullptr, &memory));
     return memory;
 }
 
@@ -121,7 +121,7 @@ static void create_buffer(void)
                                      .usage = VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
                                               VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
                                               VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-    VK(vkCreateBuffer(gpu.device, &info, NULL, &gpu.buffer));
+    VK(vkCreateBuffer(gpu.device, &info, nullptr, &gpu.buffer));
     VkMemoryRequirements needs;
     vkGetBufferMemoryRequirements(gpu.device, gpu.buffer, &needs);
     gpu.buffer_memory = allocate(needs);
@@ -142,7 +142,7 @@ static VkImage create_image(VkFormat format, uint32_t side, VkImageUsageFlags us
                                     .tiling = VK_IMAGE_TILING_LINEAR,
                                     .usage = usage};
     VkImage image;
-    VK(vkCreateImage(gpu.device, &info, NULL, &image));
+    VK(vkCreateImage(gpu.device, &info, nullptr, &image));
     return image;
 }
 
@@ -154,7 +154,7 @@ static VkImageView bind_and_view(VkImage image, VkFormat format, VkDeviceMemory 
         INFO(IMAGE_VIEW), .image = image, .viewType = VK_IMAGE_VIEW_TYPE_2D, .format = format,
         .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
     VkImageView view;
-    VK(vkCreateImageView(gpu.device, &info, NULL, &view));
+    VK(vkCreateImageView(gpu.device, &info, nullptr, &view));
     return view;
 }
 
@@ -170,7 +170,7 @@ static void create_framebuffer(void)
     const VkRenderPassCreateInfo pass = {INFO(RENDER_PASS), .attachmentCount = 1,
                                          .pAttachments = &colour, .subpassCount = 1,
                                          .pSubpasses = &subpass};
-    VK(vkCreateRenderPass(gpu.device, &pass, NULL, &gpu.pass));
+    VK(vkCreateRenderPass(gpu.device, &pass, nullptr, &gpu.pass));
     gpu.image = create_image(colour.format, DRIVER_SIDE,
                              VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT);
     VkMemoryRequirements needs;
@@ -181,7 +181,7 @@ static void create_framebuffer(void)
                                           .attachmentCount = 1, .pAttachments = &gpu.view,
                                           .width = DRIVER_SIDE, .height = DRIVER_SIDE,
                                           .layers = 1};
-    VK(vkCreateFramebuffer(gpu.device, &info, NULL, &gpu.framebuffer));
+    VK(vkCreateFramebuffer(gpu.device, &info, nullptr, &gpu.framebuffer));
 }
 
 static void add_stage(struct run *run, const struct driver_job *job, VkShaderStageFlagBits stage,
@@ -206,7 +206,7 @@ static void add_stage(struct run *run, const struct driver_job *job, VkShaderSta
         .pSpecializationInfo = &run->specializations[at]};
     const VkShaderModuleCreateInfo info = {INFO(SHADER_MODULE), .codeSize = code.size,
                                            .pCode = (const uint32_t *)code.data};
-    VK(vkCreateShaderModule(gpu.device, &info, NULL, &run->stages[at].module));
+    VK(vkCreateShaderModule(gpu.device, &info, nullptr, &run->stages[at].module));
 }
 
 /* Lavapipe has no image layouts, so an image can simply lie over the slot's words. */
@@ -232,7 +232,7 @@ static void write_descriptors(struct run *run, uint32_t set, uint32_t binding)
                                             .descriptorType = slot->type,
                                             .pImageInfo = &image,
                                             .pBufferInfo = &range};
-        vkUpdateDescriptorSets(gpu.device, 1, &write, 0, NULL);
+        vkUpdateDescriptorSets(gpu.device, 1, &write, 0, nullptr);
     }
 }
 
@@ -244,13 +244,13 @@ static void create_set(struct run *run, uint32_t set)
         const struct slot *slot = &run->slots.at[set][i];
         if (slot->count)
             bindings[count++] = (VkDescriptorSetLayoutBinding){i, slot->type, slot->count,
-                                                               VK_SHADER_STAGE_ALL, NULL};
+                                                               VK_SHADER_STAGE_ALL, nullptr};
     }
     const VkDescriptorSetLayoutCreateInfo layout = {INFO(DESCRIPTOR_SET_LAYOUT),
                                                     .bindingCount = count, .pBindings = bindings};
-    VK(vkCreateDescriptorSetLayout(gpu.device, &layout, NULL, &run->set_layouts[set]));
-    const VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL,
-                                              run->pool, 1, &run->set_layouts[set]};
+    VK(vkCreateDescriptorSetLayout(gpu.device, &layout, nullptr, &run->set_layouts[set]));
+    const VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+                                              nullptr, run->pool, 1, &run->set_layouts[set]};
     VK(vkAllocateDescriptorSets(gpu.device, &info, &run->sets[set]));
     for (uint32_t i = 0; i < count; i++)
         write_descriptors(run, set, bindings[i].binding);
@@ -266,14 +266,14 @@ static void create_layout(struct run *run)
     const VkDescriptorPoolCreateInfo pool = {INFO(DESCRIPTOR_POOL), .maxSets = DRIVER_SETS,
                                              .poolSizeCount = ARRAY_SIZE(sizes),
                                              .pPoolSizes = sizes};
-    VK(vkCreateDescriptorPool(gpu.device, &pool, NULL, &run->pool));
+    VK(vkCreateDescriptorPool(gpu.device, &pool, nullptr, &run->pool));
     for (uint32_t set = 0; set < DRIVER_SETS; set++)
         create_set(run, set);
     const VkPushConstantRange push = {VK_SHADER_STAGE_ALL, 0, PUSH_BYTES};
     const VkPipelineLayoutCreateInfo info = {
         INFO(PIPELINE_LAYOUT), .setLayoutCount = DRIVER_SETS, .pSetLayouts = run->set_layouts,
         .pushConstantRangeCount = 1, .pPushConstantRanges = &push};
-    VK(vkCreatePipelineLayout(gpu.device, &info, NULL, &run->layout));
+    VK(vkCreatePipelineLayout(gpu.device, &info, nullptr, &run->layout));
 }
 
 static void prepare(struct run *run, const struct driver_job *job)
@@ -282,7 +282,8 @@ static void prepare(struct run *run, const struct driver_job *job)
         create_device();
         create_buffer();
         create_framebuffer();
-        VK(vkCreateSampler(gpu.device, &(VkSamplerCreateInfo){INFO(SAMPLER)}, NULL, &gpu.sampler));
+        VK(vkCreateSampler(gpu.device, &(VkSamplerCreateInfo){INFO(SAMPLER)}, nullptr,
+                           &gpu.sampler));
     }
     memset(gpu.host, 0, sizeof *gpu.host);
     if (job->memory)
@@ -302,17 +303,18 @@ static void begin(const struct run *run, VkPipelineBindPoint point)
     const VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
     VK(vkBeginCommandBuffer(gpu.commands, &info));
     vkCmdBindPipeline(gpu.commands, point, run->pipeline);
-    vkCmdBindDescriptorSets(gpu.commands, point, run->layout, 0, DRIVER_SETS, run->sets, 0, NULL);
+    vkCmdBindDescriptorSets(gpu.commands, point, run->layout, 0, DRIVER_SETS, run->sets, 0,
+                            nullptr);
     vkCmdPushConstants(gpu.commands, run->layout, VK_SHADER_STAGE_ALL, 0, PUSH_BYTES, gpu.host);
 }
 
 static void wait_for_writes(void)
 {
-    const VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL,
+    const VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr,
                                      VK_ACCESS_MEMORY_WRITE_BIT, VK_ACCESS_MEMORY_READ_BIT};
     vkCmdPipelineBarrier(gpu.commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
                          VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1,
-                         &barrier, 0, NULL, 0, NULL);
+                         &barrier, 0, nullptr, 0, nullptr);
 }
 
 static void finish(const struct run *run, const struct driver_job *job)
@@ -327,26 +329,26 @@ static void finish(const struct run *run, const struct driver_job *job)
     if (job->memory)
         *job->memory = gpu.host->buffers;
 
-    vkDestroyPipeline(gpu.device, run->pipeline, NULL);
-    vkDestroyPipelineLayout(gpu.device, run->layout, NULL);
-    vkDestroyDescriptorPool(gpu.device, run->pool, NULL);
+    vkDestroyPipeline(gpu.device, run->pipeline, nullptr);
+    vkDestroyPipelineLayout(gpu.device, run->layout, nullptr);
+    vkDestroyDescriptorPool(gpu.device, run->pool, nullptr);
     for (uint32_t set = 0; set < DRIVER_SETS; set++)
-        vkDestroyDescriptorSetLayout(gpu.device, run->set_layouts[set], NULL);
+        vkDestroyDescriptorSetLayout(gpu.device, run->set_layouts[set], nullptr);
     for (uint32_t i = 0; i < SLOTS; i++) {
-        vkDestroyImageView(gpu.device, run->views[i], NULL);
-        vkDestroyImage(gpu.device, run->images[i], NULL);
+        vkDestroyImageView(gpu.device, run->views[i], nullptr);
+        vkDestroyImage(gpu.device, run->images[i], nullptr);
     }
     for (uint32_t i = 0; i < run->stage_count; i++)
-        vkDestroyShaderModule(gpu.device, run->stages[i].module, NULL);
+        vkDestroyShaderModule(gpu.device, run->stages[i].module, nullptr);
 }
 
 void vulkan_dispatch(const struct driver_job *job)
 {
-    struct run run = {0};
+    struct run run = {};
     prepare(&run, job);
     const VkComputePipelineCreateInfo info = {INFO(COMPUTE_PIPELINE), .stage = run.stages[0],
                                               .layout = run.layout};
-    VK(vkCreateComputePipelines(gpu.device, VK_NULL_HANDLE, 1, &info, NULL, &run.pipeline));
+    VK(vkCreateComputePipelines(gpu.device, VK_NULL_HANDLE, 1, &info, nullptr, &run.pipeline));
     begin(&run, VK_PIPELINE_BIND_POINT_COMPUTE);
     vkCmdDispatch(gpu.commands, 1, 1, 1);
     finish(&run, job);
@@ -385,12 +387,12 @@ static void create_graphics_pipeline(struct run *run, const struct driver_job *j
                                                .pColorBlendState = &blend,
                                                .layout = run->layout,
                                                .renderPass = gpu.pass};
-    VK(vkCreateGraphicsPipelines(gpu.device, VK_NULL_HANDLE, 1, &info, NULL, &run->pipeline));
+    VK(vkCreateGraphicsPipelines(gpu.device, VK_NULL_HANDLE, 1, &info, nullptr, &run->pipeline));
 }
 
 struct driver_image vulkan_draw(const struct driver_job *job)
 {
-    struct run run = {0};
+    struct run run = {};
     prepare(&run, job);
     create_graphics_pipeline(&run, job);
     begin(&run, VK_PIPELINE_BIND_POINT_GRAPHICS);

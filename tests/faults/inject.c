@@ -38,7 +38,7 @@ UNSANITIZED static bool fails(enum shortage shortage, int cause)
         if (!fails(SHORTAGE_OF_MEMORY, ENOMEM))                                                 \
             return __interceptor_##name ? __interceptor_##name arguments : libc_name arguments; \
         last_refused = __builtin_return_address(0);                                             \
-        return NULL;                                                                            \
+        return nullptr;                                                                         \
     }
 
 /* The linker's --wrap sends the project's calls here. */
@@ -79,16 +79,16 @@ static void note_crash(int number)
     raise(number);
 }
 
-__attribute__((constructor)) static void take_plan(void)
+[[gnu::constructor]] static void take_plan(void)
 {
     const char *path = getenv(PLAN_VARIABLE);
     if (!path)
         return;
     const int file = open(path, O_RDWR);
-    plan = __real_mmap(NULL, sizeof *plan, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    plan = __real_mmap(nullptr, sizeof *plan, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     close(file);
     const struct sigaction action = {.sa_handler = note_crash, .sa_flags = (int)SA_RESETHAND};
     static const int signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE};
     for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
-        sigaction(signals[i], &action, NULL);
+        sigaction(signals[i], &action, nullptr);
 }

@@ -5,7 +5,6 @@
 #define TESTS_FAULTS_INJECT_H
 
 #include <stdatomic.h>
-#include <stdbool.h>
 
 /* Names a file that holds the plan, which the program maps as it starts. */
 #define PLAN_VARIABLE "FAULT_PLAN"

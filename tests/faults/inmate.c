@@ -30,7 +30,7 @@ static void escape(char **argv)
 {
     const pid_t parent = getppid();
     int ends[2];
-    char *const arguments[] = {argv[0], NULL};
+    char *const arguments[] = {argv[0], nullptr};
     EXPECT(platform_confine());
     EXPECT_DENIED(open(argv[0], O_RDONLY));
     EXPECT_DENIED(creat("made", 0600));

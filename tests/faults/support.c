@@ -116,7 +116,7 @@ shc_status try_blob(shc_client *user, uint32_t number, struct span content)
     shc_result result;
     shc_status status = shc_blob_claim(user, &name, 0, &result);
     if (status == SHC_MISS)
-        status = shc_blob_put(user, &name, content.data, content.size, NULL);
+        status = shc_blob_put(user, &name, content.data, content.size, nullptr);
     else if (status == SHC_OK &&
              (result.size != content.size || memcmp(result.code, content.data, content.size) != 0))
         ck_abort_msg("blob %u is wrong", number);
@@ -155,7 +155,7 @@ shc_queue *start_slow_conversion(shc_client *user)
 
 pid_t daemon_pid(void)
 {
-    struct link *link = link_open(client, &(struct error){0});
+    struct link *link = link_open(client, &(struct error){});
     if (!link)
         return 0;
     const pid_t daemon = link->daemon_pid;
@@ -167,7 +167,7 @@ pid_t worker_of(pid_t daemon)
 {
     struct buffer output;
     shell(&output, "exec pgrep -n -P %d", (int)daemon);
-    const pid_t worker = (pid_t)strtol((const char *)output.data, NULL, 10);
+    const pid_t worker = (pid_t)strtol((const char *)output.data, nullptr, 10);
     buffer_free(&output);
     return worker;
 }
@@ -179,7 +179,7 @@ int64_t process_status(pid_t process, const char *name)
     struct buffer status = read_file(path);
     const char *line = strstr((const char *)status.data, name);
     ck_assert_msg(line, "%s has no %s", path, name);
-    const int64_t value = strtoll(line + strlen(name) + 1, NULL, 10);
+    const int64_t value = strtoll(line + strlen(name) + 1, nullptr, 10);
     buffer_free(&status);
     return value;
 }
@@ -199,14 +199,14 @@ int64_t descriptor_count(pid_t process)
 
 void *shared_zeroes(size_t size)
 {
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    void *memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     ck_assert(memory != MAP_FAILED);
     return memory;
 }
 
 void install_daemon(const char *program)
 {
-    ck_assert_int_eq(shell(NULL,
+    ck_assert_int_eq(shell(nullptr,
                            "mkdir -m 755 bin && cp " BUILD_DIR "/%s bin/shadercached && "
                            "cp -p " BUILD_DIR "/shadercache-worker bin && chmod 755 bin/*",
                            program),
@@ -219,7 +219,7 @@ void install_daemon(const char *program)
 
 bool become(uid_t user)
 {
-    return setgroups(0, NULL) == 0 && setgid(user) == 0 && setuid(user) == 0;
+    return setgroups(0, nullptr) == 0 && setgid(user) == 0 && setuid(user) == 0;
 }
 
 void lend_scratch(uid_t user)
@@ -239,7 +239,7 @@ int connect_plainly(void)
 {
     struct location location;
     const int link = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (location_guess(NULL, NULL, &location, &(struct error){0}) &&
+    if (location_guess(nullptr, nullptr, &location, &(struct error){}) &&
         connect(link, (const struct sockaddr *)&location.socket, sizeof location.socket) == 0)
         return link;
     close(link);
@@ -257,7 +257,7 @@ int connect_and_greet(struct frame *welcome)
     const struct hello hello = {.magic = PROTOCOL_MAGIC,
                                 .protocol_version = PROTOCOL_VERSION,
                                 .table_version = welcome ? HOT_TABLE_VERSION : 0};
-    struct frame unwanted = {0};
+    struct frame unwanted = {};
     const int link = connect_plainly();
     const bool is_welcome =
         send_plainly(link, MESSAGE_HELLO, span_of(&hello, sizeof hello), span_of("plain", 5)) &&
@@ -273,7 +273,7 @@ uint32_t live_serial(const struct frame *welcome)
 {
     ck_assert_uint_eq(welcome->descriptor_count, 2);
     struct hot_index *index =
-        mmap(NULL, sizeof *index, PROT_READ, MAP_SHARED, welcome->descriptors[0], 0);
+        mmap(nullptr, sizeof *index, PROT_READ, MAP_SHARED, welcome->descriptors[0], 0);
     ck_assert(index != MAP_FAILED);
     uint32_t serial = 0;
     for (size_t i = 0; !serial && i < HOT_MAX_SEGMENTS; i++)

@@ -14,7 +14,7 @@ static bool is_confinable(void)
 {
     const bool is_confined =
         !IS_SANITIZED &&
-        shell(NULL, "grep -q '^PLATFORM_SOURCE = .*linux' " BUILD_DIR "/Makefile") == 0;
+        shell(nullptr, "grep -q '^PLATFORM_SOURCE = .*linux' " BUILD_DIR "/Makefile") == 0;
     if (!is_confined)
         report("skipped: confinement, which portable and sanitized builds lack");
     return is_confined;
@@ -55,8 +55,8 @@ START_TEST(a_worker_is_confined_holds_nothing_and_dies_with_the_daemon)
     ck_assert_int_eq(process_status(worker, "Seccomp_filters"),
                      process_status(daemon, "Seccomp_filters") + 1);
     ck_assert_int_eq(descriptor_count(worker), 3);
-    ck_assert_int_eq(shell(NULL, "grep -q memfd /proc/%d/maps", (int)worker), 1);
-    ck_assert_int_eq(shell(NULL, "grep -q . /proc/%d/environ", (int)worker), 1);
+    ck_assert_int_eq(shell(nullptr, "grep -q memfd /proc/%d/maps", (int)worker), 1);
+    ck_assert_int_eq(shell(nullptr, "grep -q . /proc/%d/environ", (int)worker), 1);
     /* Stopped, it cannot end by noticing anything. */
     ck_assert(kill(worker, SIGSTOP) == 0);
     kill_and_wait(daemon);
@@ -75,8 +75,8 @@ static void assert_unchangeable(int memory, bool is_writable)
         return;
     ck_assert(pwrite(memory, "x", 1, 0) < 0);
     ck_assert(fallocate(memory, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, 4096) != 0);
-    ck_assert(mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0) == MAP_FAILED);
-    void *view = mmap(NULL, 4096, PROT_READ, MAP_SHARED, memory, 0);
+    ck_assert(mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0) == MAP_FAILED);
+    void *view = mmap(nullptr, 4096, PROT_READ, MAP_SHARED, memory, 0);
     ck_assert(view != MAP_FAILED && mprotect(view, 4096, PROT_READ | PROT_WRITE) != 0);
     ck_assert(madvise(view, 4096, MADV_REMOVE) != 0);
 }
@@ -86,8 +86,8 @@ START_TEST(no_client_can_write_or_shrink_shared_memory)
     if (!is_confinable())
         return;
     convert_numbered(client, 1);
-    struct frame welcome = {0};
-    struct frame segment = {0};
+    struct frame welcome = {};
+    struct frame segment = {};
     const int link = connect_and_greet(&welcome);
     const uint32_t serial = live_serial(&welcome);
     ck_assert(send_plainly(link, MESSAGE_SEGMENT, span_of(&serial, sizeof serial), span_of("", 0)));
@@ -113,7 +113,7 @@ static bool convert_as(uint32_t user)
 
 static bool stop_as(uint32_t user)
 {
-    return become(user) && client_stop_daemon(client, &(bool){0}, &(struct error){0});
+    return become(user) && client_stop_daemon(client, &(bool){}, &(struct error){});
 }
 
 static bool finds_nothing_to_open(uint32_t user)
@@ -124,7 +124,7 @@ static bool finds_nothing_to_open(uint32_t user)
 
 static bool is_hung_up_on(uint32_t user)
 {
-    return become(user) && connect_plainly() >= 0 && connect_and_greet(NULL) < 0;
+    return become(user) && connect_plainly() >= 0 && connect_and_greet(nullptr) < 0;
 }
 
 static bool refuses_the_daemon(uint32_t user)
@@ -142,9 +142,9 @@ START_TEST(users_are_kept_apart_whatever_the_modes_are)
     lend_scratch(OWNER);
     finish_child(start_child(convert_as, OWNER));
     finish_child(start_child(finds_nothing_to_open, STRANGER));
-    ck_assert_int_eq(shell(NULL, "chmod 777 cache cache/run"), 0);
+    ck_assert_int_eq(shell(nullptr, "chmod 777 cache cache/run"), 0);
     finish_child(start_child(finds_nothing_to_open, STRANGER));
-    ck_assert_int_eq(shell(NULL, "chmod 777 cache/run/socket"), 0);
+    ck_assert_int_eq(shell(nullptr, "chmod 777 cache/run/socket"), 0);
     finish_child(start_child(is_hung_up_on, STRANGER));
     finish_child(start_child(is_hung_up_on, 0));
     finish_child(start_child(refuses_the_daemon, STRANGER));
@@ -161,7 +161,7 @@ START_TEST(a_folder_of_another_user_is_refused_and_left_empty)
     ck_assert(mkdir("theirs", 0777) == 0 && chown("theirs", STRANGER, STRANGER) == 0);
     setenv(_i ? "SHADERCACHE_SOCKET" : "SHADERCACHE_DIR", _i ? "theirs/socket" : "theirs", 1);
     ck_assert(refuses_the_daemon(0));
-    ck_assert_int_eq(shell(NULL, "shadercached 2>&1 | grep -q 'belongs to another user'"), 0);
+    ck_assert_int_eq(shell(nullptr, "shadercached 2>&1 | grep -q 'belongs to another user'"), 0);
     ck_assert(rmdir("theirs") == 0);
 }
 END_TEST

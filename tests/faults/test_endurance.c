@@ -18,7 +18,7 @@ static struct crowd {
     uint32_t novelty_percent;
     pid_t leader;
     pid_t members[MAX_CLIENTS];
-} * crowd;
+} *crowd;
 
 /* Some are new, most are recent, and a few may have been evicted. */
 static uint32_t choose_number(uint64_t *seed)
@@ -92,7 +92,7 @@ static bool damage_store(pid_t daemon, uint64_t *seed)
 {
     const char *path = random_below(seed, 3) ? STORE_FILE : STORE_FILE "-wal";
     ck_assert(kill(daemon, SIGSTOP) == 0);
-    AWAIT(shell(NULL, "ps -L -o stat= -p %d | grep -qv T", (int)daemon) != 0);
+    AWAIT(shell(nullptr, "ps -L -o stat= -p %d | grep -qv T", (int)daemon) != 0);
     struct stat status;
     const bool has_bytes = stat(path, &status) == 0 && status.st_size > 0;
     if (has_bytes)
@@ -135,8 +135,8 @@ START_TEST(kills_and_damage_give_no_wrong_byte_and_no_hang)
     restart();
     for (uint32_t number = 0; number <= crowd->newest; number += 7)
         ck_assert_int_eq(try_shader(client, number), SHC_OK);
-    ck_assert_int_eq(shell(NULL, "shadercache verify --repair && shadercache verify --reconvert"),
-                     0);
+    ck_assert_int_eq(
+        shell(nullptr, "shadercache verify --repair && shadercache verify --reconvert"), 0);
     report("killed %u daemons and %u workers, with %u damages: %u right answers, %u errors",
            daemons, workers, damages, crowd->answers, crowd->shortages);
 }

@@ -11,9 +11,9 @@
 static void remove_temporary_socket(void)
 {
     struct location location;
-    ck_assert(location_prepare(NULL, NULL, false, &location, &(struct error){0}));
+    ck_assert(location_prepare(nullptr, nullptr, false, &location, &(struct error){}));
     stop_daemon();
-    ck_assert_int_eq(shell(NULL, "rm -r $(dirname %s)", location.socket.sun_path), 0);
+    ck_assert_int_eq(shell(nullptr, "rm -r $(dirname %s)", location.socket.sun_path), 0);
 }
 
 /* With no folder at all the usual socket is the user's own, so this one is named. */
@@ -48,14 +48,14 @@ END_TEST
 
 START_TEST(long_folders_that_differ_only_at_the_end_are_kept_apart)
 {
-    char name[201] = {0};
+    char name[201] = {};
     memset(name, 'x', sizeof name - 1);
     for (int round = 0; round < 4; round++) {
         name[sizeof name - 2] = (char)('a' + round % 2);
         use_cache(name);
         ck_assert_int_eq(convert_numbered(client, 1),
                          round < 2 ? SHC_SERVED_CONVERTED : SHC_SERVED_DISK);
-        ck_assert_int_eq(shell(NULL, "test -s %s/store.db", name), 0);
+        ck_assert_int_eq(shell(nullptr, "test -s %s/store.db", name), 0);
         remove_temporary_socket();
     }
     setenv("SHADERCACHE_SOCKET", name, 1);
@@ -74,7 +74,7 @@ START_TEST(the_sockets_own_folder_outlives_a_restart)
     shc_client *sandboxed = new_client(&(shc_client_settings){
         .directory = "/nonexistent", .socket = socket, .flags = SHC_CLIENT_NO_START});
     ck_assert_int_eq(convert_numbered(sandboxed, 1), SHC_SERVED_MEMORY);
-    ck_assert_int_eq(shell(NULL, "ls cache/run | grep -v ^socket"), 1);
+    ck_assert_int_eq(shell(nullptr, "ls cache/run | grep -v ^socket"), 1);
     restart();
     convert_numbered(client, 2);
     ck_assert_int_eq(convert_numbered(sandboxed, 2), SHC_SERVED_MEMORY);
@@ -100,7 +100,7 @@ END_TEST
 static void *convert_one_in_thread(void *status)
 {
     *(shc_status *)status = try_shader(client, 1);
-    return NULL;
+    return nullptr;
 }
 
 static bool convert_several(uint32_t first)
@@ -119,12 +119,12 @@ START_TEST(a_fork_in_mid_request_gives_each_process_its_own_answers)
     ck_assert(worker && kill(worker, SIGSTOP) == 0);
     pthread_t thread;
     shc_status status;
-    ck_assert(pthread_create(&thread, NULL, convert_one_in_thread, &status) == 0);
+    ck_assert(pthread_create(&thread, nullptr, convert_one_in_thread, &status) == 0);
     AWAIT(statistic("jobs_running") == 1);
     const pid_t children[] = {start_child(convert_several, 1), start_child(convert_several, 100)};
     kill(worker, SIGCONT);
     ck_assert(convert_several(200));
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
     ck_assert_int_eq(status, SHC_OK);
     finish_child(children[0]);
     finish_child(children[1]);
@@ -151,12 +151,12 @@ START_TEST(the_daemon_keeps_nothing_of_its_launchers)
     finish_child(launcher);
     struct pollfd end = {ends[0], POLLIN, 0};
     ck_assert(poll(&end, 1, 0) == 1 && end.revents == POLLHUP);
-    ck_assert_int_eq(shell(NULL, "flock -n lock true"), 0);
+    ck_assert_int_eq(shell(nullptr, "flock -n lock true"), 0);
     ck_assert_int_eq(convert_numbered(client, 1), SHC_SERVED_MEMORY);
     const pid_t daemon = daemon_pid();
     ck_assert_int_ne(getsid(daemon), getsid(0));
-    ck_assert_int_eq(shell(NULL, "test $(readlink /proc/%d/cwd) = /", (int)daemon), 0);
-    ck_assert_int_eq(shell(NULL, "grep -q /the/games/own /proc/%d/environ", (int)daemon), 1);
+    ck_assert_int_eq(shell(nullptr, "test $(readlink /proc/%d/cwd) = /", (int)daemon), 0);
+    ck_assert_int_eq(shell(nullptr, "grep -q /the/games/own /proc/%d/environ", (int)daemon), 1);
 }
 END_TEST
 
@@ -173,14 +173,14 @@ START_TEST(a_daemon_that_dies_in_mid_send_raises_no_signal)
     const int64_t blocked = process_status(getpid(), "SigBlk");
     static uint8_t data[4 * MIB];
     const shc_blob_name name = {"a", "b", 1};
-    ck_assert_int_eq(shc_blob_put(client, &name, data, 1, NULL), SHC_OK);
+    ck_assert_int_eq(shc_blob_put(client, &name, data, 1, nullptr), SHC_OK);
     struct buffer before;
     struct buffer after;
     shell(&before, "grep SigCgt /proc/%d/status", (int)getpid());
     const pid_t daemon = daemon_pid();
     ck_assert(kill(daemon, SIGSTOP) == 0);
     const pid_t killer = start_child(kill_soon, (uint32_t)daemon);
-    ck_assert_int_eq(shc_blob_put(client, &name, data, sizeof data, NULL), SHC_OK);
+    ck_assert_int_eq(shc_blob_put(client, &name, data, sizeof data, nullptr), SHC_OK);
     finish_child(killer);
     ck_assert_int_ne(daemon_pid(), daemon);
     shell(&after, "grep SigCgt /proc/%d/status", (int)getpid());
@@ -208,7 +208,7 @@ START_TEST(a_stopped_daemon_costs_a_deadline_and_the_next_call_recovers)
     buffer_free(&module);
     const shc_status statuses[] = {
         try_shader(hasty, 3), try_batch(hasty, 4, 1),
-        shc_blob_put(hasty, &(shc_blob_name){"a", "b", 1}, data, sizeof data, NULL)};
+        shc_blob_put(hasty, &(shc_blob_name){"a", "b", 1}, data, sizeof data, nullptr)};
     kill(daemon, _i ? SIGKILL : SIGCONT);
     for (size_t i = 0; i < ARRAY_SIZE(statuses); i++)
         ck_assert_int_eq(statuses[i], SHC_ERROR_TIMEOUT);
@@ -226,11 +226,11 @@ START_TEST(a_slow_conversion_delays_no_hit_and_no_other_client)
     shc_queue *slow = start_slow_conversion(client);
     const pid_t worker = worker_of(daemon_pid());
     ck_assert(kill(worker, SIGSTOP) == 0);
-    shc_client *other = new_client(NULL);
+    shc_client *other = new_client(nullptr);
     ck_assert_int_eq(convert_numbered(client, 1), SHC_SERVED_MEMORY);
     ck_assert_int_eq(convert_numbered(other, 1), SHC_SERVED_MEMORY);
     ck_assert_int_eq(convert_numbered(other, 2), SHC_SERVED_CONVERTED);
-    ck_assert_int_eq(shc_queue_collect(slow, 0, &(shc_completion){0}), SHC_MISS);
+    ck_assert_int_eq(shc_queue_collect(slow, 0, &(shc_completion){}), SHC_MISS);
     shc_queue_destroy(&slow);
     shc_client_destroy(&other);
 }
@@ -265,7 +265,7 @@ END_TEST
 /* As a package manager does it, with the old file's time. */
 static void install_worker(const char *suffix)
 {
-    ck_assert_int_eq(shell(NULL,
+    ck_assert_int_eq(shell(nullptr,
                            "cp " BUILD_DIR "/shadercache-worker next && printf '%s' >>next && "
                            "touch -r bin/shadercache-worker next && mv next bin/shadercache-worker",
                            suffix),
@@ -279,7 +279,7 @@ START_TEST(a_converter_is_known_by_its_bytes_and_not_its_time)
     const struct hash_text key = key_of(1);
     stop_daemon();
     install_worker("a");
-    ck_assert_int_eq(shell(NULL, "touch -d yesterday bin/shadercache-worker"), 0);
+    ck_assert_int_eq(shell(nullptr, "touch -d yesterday bin/shadercache-worker"), 0);
     ck_assert_int_eq(convert_numbered(client, 1), SHC_SERVED_DISK);
     stop_daemon();
     install_worker("b");
@@ -300,8 +300,8 @@ START_TEST(a_new_converter_never_works_under_the_old_identity)
     const struct hash_text key = key_of(2);
     ck_assert_str_ne(key.digits, old_key.digits);
     await_exit(old_daemon);
-    ck_assert_int_eq(shell(NULL, "shadercache show %s 2>&1", key.digits), 0);
-    ck_assert_int_eq(shell(NULL, "shadercache show %s 2>&1", old_key.digits), 1);
+    ck_assert_int_eq(shell(nullptr, "shadercache show %s 2>&1", key.digits), 0);
+    ck_assert_int_eq(shell(nullptr, "shadercache show %s 2>&1", old_key.digits), 1);
 }
 END_TEST
 

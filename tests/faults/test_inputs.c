@@ -38,16 +38,14 @@ static void adopt(shc_language language, struct span input)
     }
 }
 
-static void adopt_module(const char *path, struct span module)
+static void adopt_module(const char *, struct span module)
 {
-    (void)path;
     if (module.size < 64 * KIB)
         adopt(SHC_LANGUAGE_SPIRV, module);
 }
 
-static void adopt_dxbc(const char *path, struct span dxbc)
+static void adopt_dxbc(const char *, struct span dxbc)
 {
-    (void)path;
     adopt(SHC_LANGUAGE_DXBC, dxbc);
 }
 
@@ -99,7 +97,7 @@ static shc_status convert_variant(const struct specimen *specimen, uint64_t *see
                                   shc_result *result)
 {
     shc_request request = specimen->request;
-    struct buffer input = {0};
+    struct buffer input = {};
     buffer_append(&input, request.code, request.size);
     if (!input.data)
         abort();
@@ -128,7 +126,7 @@ START_TEST(damaged_inputs_get_answers_and_change_no_good_result)
     const pid_t daemon = daemon_pid();
     collect_specimens();
     const uint32_t rounds = tests_are_long() ? 10000 : 250;
-    uint32_t statuses[SHC_ERROR_STORAGE + 1] = {0};
+    uint32_t statuses[SHC_ERROR_STORAGE + 1] = {};
     uint32_t dxbc_count = 0;
     uint64_t seed = 188;
     for (uint32_t round = 1; round <= rounds; round++) {
@@ -146,7 +144,7 @@ START_TEST(damaged_inputs_get_answers_and_change_no_good_result)
         shc_result_release(&result);
 
         specimen = &specimens[random_below(&seed, specimen_count)];
-        status = convert_variant(specimen, NULL, round, &result);
+        status = convert_variant(specimen, nullptr, round, &result);
         ck_assert_msg(status == SHC_OK, "after round %u: %s", round, result.message);
         ck_assert_int_eq(result.served, SHC_SERVED_CONVERTED);
         ck_assert_msg(result.size == specimen->first.size &&
@@ -168,14 +166,13 @@ static int64_t workers_cpu_ms(pid_t daemon)
 {
     struct buffer output;
     ck_assert_int_eq(shell(&output, "awk '{ print $16 + $17 }' /proc/%d/stat", (int)daemon), 0);
-    const int64_t ticks = strtoll((const char *)output.data, NULL, 10);
+    const int64_t ticks = strtoll((const char *)output.data, nullptr, 10);
     buffer_free(&output);
     return ticks * 1000 / sysconf(_SC_CLK_TCK);
 }
 
-static void assert_refused_by_a_live_worker(const char *path, struct span module)
+static void assert_refused_by_a_live_worker(const char *, struct span module)
 {
-    (void)path;
     assert_refused(client, &(shc_request){.code = module.data, .size = module.size},
                    SHC_ERROR_LIMIT, " elements");
     ck_assert_int_eq(statistic("worker_deaths"), 0);
@@ -196,7 +193,7 @@ START_TEST(an_endless_conversion_ends_at_its_limit)
     const pid_t daemon = daemon_pid();
     /* Workers inherit the cap. */
     const struct rlimit cap = {UINT32_MAX, UINT32_MAX};
-    ck_assert(IS_SANITIZED || prlimit(daemon, RLIMIT_AS, &cap, NULL) == 0);
+    ck_assert(IS_SANITIZED || prlimit(daemon, RLIMIT_AS, &cap, nullptr) == 0);
     struct buffer module = tool_compile_file(SOURCE_DIR "/tests/cases/slow_null_arrays.spvasm");
     const shc_request request = {.code = module.data, .size = module.size};
     assert_refused(client, &request, SHC_ERROR_LIMIT, "limit of");
@@ -235,7 +232,8 @@ static void assert_put_refused(const shc_blob_name *name, const void *data, size
 /* The memory cannot be read, so these are refused by their size alone. */
 START_TEST(inputs_past_a_fixed_limit_are_refused_unread)
 {
-    const void *unreadable = mmap(NULL, 512 * MIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const void *unreadable =
+        mmap(nullptr, 512 * MIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     ck_assert(unreadable != MAP_FAILED);
     ck_assert_int_eq(try_shader(client, 1), SHC_OK);
     for (shc_language language = 0; language <= SHC_LANGUAGE_SPIRV_ASSEMBLY; language++)
@@ -246,7 +244,7 @@ START_TEST(inputs_past_a_fixed_limit_are_refused_unread)
     assert_put_refused(&(shc_blob_name){"a", "b", 1}, unreadable, LIMIT_BLOB_BYTES + 1,
                        "256 MiB (max_blob_size)");
     assert_put_refused(&(shc_blob_name){"a", unreadable, LIMIT_BLOB_KEY_BYTES + 1}, "b", 1, "key");
-    char space[LIMIT_NAME_BYTES + 2] = {0};
+    char space[LIMIT_NAME_BYTES + 2] = {};
     memset(space, 'a', sizeof space - 1);
     assert_put_refused(&(shc_blob_name){space, "b", 1}, "c", 1, "255");
 
@@ -330,11 +328,11 @@ START_TEST(a_passing_shortage_is_not_remembered)
     ck_assert_int_eq(statistic("blobs"), 1);
     const unsigned resource = _i ? RLIMIT_DATA : RLIMIT_NOFILE;
     struct rlimit plenty;
-    ck_assert(prlimit(daemon, resource, NULL, &plenty) == 0);
-    ck_assert(prlimit(daemon, resource, &(struct rlimit){_i ? MIB : 3, plenty.rlim_max}, NULL) ==
+    ck_assert(prlimit(daemon, resource, nullptr, &plenty) == 0);
+    ck_assert(prlimit(daemon, resource, &(struct rlimit){_i ? MIB : 3, plenty.rlim_max}, nullptr) ==
               0);
     ck_assert_int_eq(try_shader(client, 1), SHC_ERROR_NO_MEMORY);
-    ck_assert(prlimit(daemon, resource, &plenty, NULL) == 0);
+    ck_assert(prlimit(daemon, resource, &plenty, nullptr) == 0);
     ck_assert_int_eq(try_shader(client, 1), SHC_OK);
     ck_assert_int_eq(statistic("pid"), daemon);
 }

@@ -46,7 +46,7 @@ static void replace_memory(int *descriptor, uint64_t *seed)
     if (random_below(seed, 20) == 0)
         size = 64 + random_below(seed, 2 * KIB);
     const size_t used = MIN(size, USED_BYTES);
-    void *original = mmap(NULL, used, PROT_READ, MAP_SHARED, *descriptor, 0);
+    void *original = mmap(nullptr, used, PROT_READ, MAP_SHARED, *descriptor, 0);
     close(*descriptor);
     uint32_t *copy = memcpy(platform_share(size, SHARE_WRITABLE, descriptor), original, used);
     for (uint32_t left = random_below(seed, size > MIB ? 2 : 12); left; left--)
@@ -71,7 +71,7 @@ static void damage_reply(struct message *reply, uint8_t *payload, uint64_t *seed
 
 static bool pass_on(int from, int to, bool is_reply, uint64_t *seed)
 {
-    struct frame frame = {0};
+    struct frame frame = {};
     if (frame_receive(from, &frame, FRAME_MAX_BYTES) != TRANSFER_DONE)
         return false;
     if (frame.header.type == MESSAGE_HELLO && tampering == TAMPER_WITH_VERSION)
@@ -92,7 +92,7 @@ static bool pass_on(int from, int to, bool is_reply, uint64_t *seed)
     return is_sent;
 }
 
-static _Noreturn void go_between(int library, uint64_t seed)
+[[noreturn]] static void go_between(int library, uint64_t seed)
 {
     struct pollfd ends[] = {{library, POLLIN, 0}, {connect_plainly(), POLLIN, 0}};
     for (bool is_open = true; is_open && poll(ends, 2, -1) > 0;) {
@@ -106,7 +106,7 @@ static bool accept_for_ever(uint32_t listener)
 {
     signal(SIGCHLD, SIG_IGN);
     for (uint64_t seed = 1;; seed++) {
-        const int library = accept((int)listener, NULL, NULL);
+        const int library = accept((int)listener, nullptr, nullptr);
         if (fork() == 0)
             go_between(library, seed * 0x9e3779b97f4a7c15U);
         close(library);
@@ -201,7 +201,8 @@ START_TEST(the_library_stays_inside_what_it_was_given)
 {
     setenv("SHADERCACHE_MEMORY_SIZE", "256K", 1);
     struct buffer module = tool_compile_file(SOURCE_DIR "/examples/shaders/textured.frag");
-    ck_assert_int_eq(shc_blob_put(client, &(shc_blob_name){"a", "b", 1}, "data", 4, NULL), SHC_OK);
+    ck_assert_int_eq(shc_blob_put(client, &(shc_blob_name){"a", "b", 1}, "data", 4, nullptr),
+                     SHC_OK);
     ck_assert_uint_eq(use_every_call(client, buffer_span(&module)), 4);
     start_mock((enum tampering)_i);
     const int64_t descriptors = descriptor_count(getpid());

@@ -11,7 +11,7 @@
 
 #define USER 61001
 
-static const struct span nothing = {0};
+static const struct span nothing = {};
 static pid_t server;
 static int64_t resident_kib;
 
@@ -26,7 +26,7 @@ static void start_serving(void)
 static void assert_others_are_served(void)
 {
     static uint32_t number = 1000;
-    shc_client *newcomer = new_client(NULL);
+    shc_client *newcomer = new_client(nullptr);
     ck_assert_int_eq(convert_numbered(newcomer, ++number), SHC_SERVED_CONVERTED);
     struct buffer module = numbered_shader(number);
     shc_result result;
@@ -52,10 +52,10 @@ static struct buffer convert_payload(uint32_t number, uint32_t claimed, uint32_t
     struct buffer other = numbered_shader(claimed);
     const struct input input = {.bytes = buffer_span(&module),
                                 .hash = hash_span(buffer_span(&other))};
-    struct buffer payload = {0};
+    struct buffer payload = {};
     struct message message;
-    ck_assert(convert_message(&(shc_request){0}, &input, flags, SHC_PRIORITY_URGENT, &payload,
-                              &message, &(struct error){0}));
+    ck_assert(convert_message(&(shc_request){}, &input, flags, SHC_PRIORITY_URGENT, &payload,
+                              &message, &(struct error){}));
     buffer_append(&payload, module.data, module.size);
     buffer_free(&module);
     buffer_free(&other);
@@ -64,12 +64,12 @@ static struct buffer convert_payload(uint32_t number, uint32_t claimed, uint32_t
 
 static void assert_failure(int link, const char *cause)
 {
-    struct frame reply = {0};
+    struct frame reply = {};
     shc_status status;
     const char *text;
     ck_assert(frame_receive(link, &reply, MIB) == TRANSFER_DONE);
     ck_assert(reply.header.type == MESSAGE_FAILURE &&
-              failure_read(&reply, &status, &text, &(struct span){0}));
+              failure_read(&reply, &status, &text, &(struct span){}));
     ck_assert_msg(strstr(text, cause), "%s", text);
     frame_clear(&reply);
 }
@@ -79,7 +79,7 @@ START_TEST(stalled_frames_hold_up_nobody)
     start_serving();
     const struct frame_header header = {FRAME_MAX_BYTES, MESSAGE_BLOB_PUT, 0};
     for (size_t i = 0; i < 48; i++) {
-        const int link = i % 2 ? connect_and_greet(NULL) : connect_plainly();
+        const int link = i % 2 ? connect_and_greet(nullptr) : connect_plainly();
         const size_t size = MIN(i / 2, sizeof header);
         ck_assert(write(link, &header, size) == (ssize_t)size);
         if (IS_SANITIZED && size == sizeof header)
@@ -94,7 +94,7 @@ END_TEST
 START_TEST(lies_about_hashes_and_sizes_poison_nothing)
 {
     start_serving();
-    const int link = connect_and_greet(NULL);
+    const int link = connect_and_greet(nullptr);
     struct buffer payload = convert_payload(2, 3, 0);
     ck_assert(send_plainly(link, MESSAGE_CONVERT, buffer_span(&payload), nothing));
     assert_failure(link, "does not have the hash");
@@ -131,16 +131,16 @@ START_TEST(a_client_that_never_reads_is_no_longer_read)
 {
     start_serving();
     put_noise(1, MIB);
-    struct buffer name = {0};
+    struct buffer name = {};
     ck_assert(blob_name_encode(span_of("noise", 5), span_of(&(uint32_t){1}, 4), &name,
-                               &(shc_hash){0}, &(struct error){0}));
+                               &(shc_hash){}, &(struct error){}));
     struct buffer hit = convert_payload(1, 1, 0);
-    struct buffer command = {0};
+    struct buffer command = {};
     const char *json = "{\"command\": \"stats\"}";
     buffer_append_sized(&command, span_of(json, strlen(json)));
-    flood(connect_and_greet(NULL), MESSAGE_BLOB_GET, buffer_span(&name));
-    flood(connect_and_greet(NULL), MESSAGE_CONVERT, buffer_span(&hit));
-    flood(connect_and_greet(NULL), MESSAGE_ADMIN, buffer_span(&command));
+    flood(connect_and_greet(nullptr), MESSAGE_BLOB_GET, buffer_span(&name));
+    flood(connect_and_greet(nullptr), MESSAGE_CONVERT, buffer_span(&hit));
+    flood(connect_and_greet(nullptr), MESSAGE_ADMIN, buffer_span(&command));
     assert_others_are_served();
     assert_memory_is_bounded();
     buffer_free(&name);
@@ -155,7 +155,7 @@ START_TEST(a_flood_of_conversions_waits_its_turn)
     start_serving();
     const pid_t worker = worker_of(server);
     ck_assert(kill(worker, SIGSTOP) == 0);
-    const int link = connect_and_greet(NULL);
+    const int link = connect_and_greet(nullptr);
     for (uint32_t number = 5000; number < 9096; number++) {
         struct buffer payload = convert_payload(number, number, 0);
         ck_assert(send_plainly(link, MESSAGE_CONVERT, buffer_span(&payload), nothing));
@@ -198,10 +198,10 @@ END_TEST
 START_TEST(a_scribbled_hit_log_changes_no_result)
 {
     start_serving();
-    struct frame welcome = {0};
+    struct frame welcome = {};
     const int link = connect_and_greet(&welcome);
     struct hit_log *log =
-        mmap(NULL, sizeof *log, PROT_READ | PROT_WRITE, MAP_SHARED, welcome.descriptors[1], 0);
+        mmap(nullptr, sizeof *log, PROT_READ | PROT_WRITE, MAP_SHARED, welcome.descriptors[1], 0);
     ck_assert(log != MAP_FAILED);
     memset(log, 0xff, sizeof *log);
     log->lanes[0].hits = 1;
@@ -221,7 +221,7 @@ static void start_serving_frugally(void)
         _exit(setrlimit(RLIMIT_NOFILE, &(struct rlimit){256, 256}) != 0 || !daemon_pid());
     finish_child(launcher);
     start_serving();
-    ck_assert(prlimit(server, RLIMIT_NOFILE, NULL, &files) == 0 && files.rlim_max == 256);
+    ck_assert(prlimit(server, RLIMIT_NOFILE, nullptr, &files) == 0 && files.rlim_max == 256);
 }
 
 START_TEST(idle_connections_and_unwanted_descriptors_give_way)
@@ -230,7 +230,7 @@ START_TEST(idle_connections_and_unwanted_descriptors_give_way)
     int ends[2];
     ck_assert(pipe(ends) == 0);
     for (int count = 0; count < 400; count++) {
-        const int link = connect_and_greet(NULL);
+        const int link = connect_and_greet(nullptr);
         /* Without its last byte the frame never ends, so the daemon keeps what came with it. */
         struct message message = {.type = MESSAGE_ADMIN,
                                   .descriptors = {ends[0], ends[0], ends[1], ends[1]},
@@ -249,12 +249,12 @@ static bool hoard_descriptors(uint32_t user)
 {
     ck_assert(user == geteuid() || become(user));
     start_serving_frugally();
-    struct frame welcome = {0};
+    struct frame welcome = {};
     close(connect_and_greet(&welcome));
     const uint32_t serial = live_serial(&welcome);
     for (int count = 0; count < 4; count++)
-        flood(connect_and_greet(NULL), MESSAGE_SEGMENT, span_of(&serial, sizeof serial));
-    shc_client *newcomer = new_client(NULL);
+        flood(connect_and_greet(nullptr), MESSAGE_SEGMENT, span_of(&serial, sizeof serial));
+    shc_client *newcomer = new_client(nullptr);
     ck_assert_int_eq(convert_numbered(newcomer, 2), SHC_SERVED_CONVERTED);
     ck_assert_int_eq(convert_numbered(newcomer, 2), SHC_SERVED_MEMORY);
     ck_assert_int_eq(convert_numbered(client, 2), SHC_SERVED_MEMORY);
@@ -273,7 +273,7 @@ END_TEST
 START_TEST(a_program_out_of_descriptors_gets_an_error_and_recovers)
 {
     start_serving();
-    shc_client *user = new_client(NULL);
+    shc_client *user = new_client(nullptr);
     struct rlimit plenty;
     ck_assert(getrlimit(RLIMIT_NOFILE, &plenty) == 0);
     const int lowest_free = dup(0);

@@ -70,7 +70,7 @@ START_TEST(the_library_survives)
         plan = &own;
         if (shc_client_create(&(shc_client_settings){.timeout_ms = HANG_MS}, &user) == SHC_OK)
             failures += play(user, call + 1);
-        plan = NULL;
+        plan = nullptr;
         if (user)
             AWAIT(play(user, call + 1) == 0);
         shc_client_destroy(&user);
@@ -78,7 +78,7 @@ START_TEST(the_library_survives)
     } while (own.calls >= call);
     report("the library, %s: %u rounds, %u failed calls", mode_names[_i], call, failures);
     ck_assert_uint_gt(failures, 0);
-    client = new_client(NULL);
+    client = new_client(nullptr);
 }
 END_TEST
 
@@ -90,9 +90,9 @@ START_TEST(the_library_survives_while_starting_the_daemon)
         arm(&own, _i, call);
         plan = &own;
         const shc_status status = try_shader(client, call);
-        plan = NULL;
+        plan = nullptr;
         ck_assert(status == SHC_OK || is_shortage(status));
-        shc_client *other = new_client(NULL);
+        shc_client *other = new_client(nullptr);
         ck_assert_int_eq(try_shader(other, call), SHC_OK);
         shc_client_destroy(&other);
     }
@@ -106,16 +106,16 @@ static struct plan *share_plan(void)
     setenv(PLAN_VARIABLE, path, 1);
     const int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     ck_assert(ftruncate(file, sizeof(struct plan)) == 0);
-    struct plan *shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    struct plan *shared =
+        mmap(nullptr, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     ck_assert(shared != MAP_FAILED);
     close(file);
     return shared;
 }
 
 /* A daemon that can accept nobody is silent, so a lasting shortage ends after a while. */
-static bool end_shortage_soon(uint32_t unused)
+static bool end_shortage_soon(uint32_t)
 {
-    (void)unused;
     struct plan *shared = share_plan();
     while (shared->calls < shared->first)
         sleep_us(2000);
@@ -130,7 +130,7 @@ START_TEST(the_daemon_survives)
     install_daemon("tests/faults/faulty-daemon");
     ck_assert_uint_eq(play(client, 1), 0);
     stop_daemon();
-    ck_assert_int_eq(shell(NULL, "cp " STORE_FILE " first.db"), 0);
+    ck_assert_int_eq(shell(nullptr, "cp " STORE_FILE " first.db"), 0);
     const bool is_memory = _i % SHORTAGE_LASTS == SHORTAGE_OF_MEMORY;
     const uint32_t spread = tests_are_long() ? 1 : is_memory ? 600 : 16;
     uint64_t seed = (uint64_t)_i;
@@ -145,13 +145,13 @@ START_TEST(the_daemon_survives)
         buffer_free(&first);
         arm(shared, _i, call);
         const pid_t healer = _i & SHORTAGE_LASTS ? start_child(end_shortage_soon, 0) : 0;
-        shc_client *user = new_client(NULL);
+        shc_client *user = new_client(nullptr);
         failures += play(user, 2);
         shc_client_destroy(&user);
         unreached += shared->calls < call;
         shared->last = 0;
         if (healer)
-            ck_assert(kill(healer, SIGKILL) == 0 && waitpid(healer, NULL, 0) == healer);
+            ck_assert(kill(healer, SIGKILL) == 0 && waitpid(healer, nullptr, 0) == healer);
         ck_assert_msg(play(client, 2) == 0, "no recovery from failing call %u", call);
         ck_assert_msg(statistic("repairs") == 0 && statistic("damaged_entries") == 0,
                       "failing call %u was taken for damage", call);

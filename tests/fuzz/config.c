@@ -8,8 +8,8 @@
 
 static bool read_settings(const char *text)
 {
-    struct settings settings = {0};
-    struct error error = {0};
+    struct settings settings = {};
+    struct error error = {};
     const bool accepted = settings_parse_config(text, &settings, &error);
     PROMISE(accepted || error.message[0]);
     settings_free(&settings);
@@ -48,12 +48,12 @@ static bool read_request(struct span input, const char *text)
 {
     struct error error;
     json_t *config = config_parse(input, &error);
-    bool accepted = config != NULL;
+    bool accepted = config != nullptr;
     if (!config) {
         config = json_object();
         accepted = config_set_option(config, text, &error) || config_set_spec(config, text, &error);
     }
-    struct parsed_request parsed = {0};
+    struct parsed_request parsed = {};
     accepted = accepted && request_from_json(config, &parsed, &error);
     json_decref(config);
     if (accepted)

@@ -11,10 +11,8 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 static const struct fuzz_target *target;
 
 /* NOLINTNEXTLINE(readability-non-const-parameter) */
-int LLVMFuzzerInitialize(int *argc, char ***argv)
+int LLVMFuzzerInitialize(int *, char ***)
 {
-    (void)argc;
-    (void)argv;
     const char *name = getenv("FUZZ_TARGET");
     for (size_t i = 0; name && i < FUZZ_COUNT; i++)
         if (strcmp(name, fuzz_targets[i].name) == 0)

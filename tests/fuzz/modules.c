@@ -11,8 +11,8 @@
 
 static bool scan(shc_language language, struct span shader)
 {
-    struct buffer summary = {0};
-    struct error error = {0};
+    struct buffer summary = {};
+    struct error error = {};
     const bool scanned = summary_scan(language, shader, &summary, &error);
     PROMISE(scanned ? summary.size % sizeof(uint32_t) == 0 : error.message[0] != '\0');
     buffer_free(&summary);

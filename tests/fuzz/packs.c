@@ -64,7 +64,7 @@ static bool read_pack(struct bytes *file)
     seal_pack(file);
     struct error error;
     struct pack *pack = pack_open(-1, file, &error);
-    bool accepted = pack != NULL;
+    bool accepted = pack != nullptr;
     for (uint32_t i = 0; pack && i < pack->trailer.entry_count; i++)
         accepted &= read_entry(pack, i);
     pack_close(pack);
@@ -74,7 +74,7 @@ static bool read_pack(struct bytes *file)
 static bool read_value(struct bytes *stored)
 {
     if (stored->size < VALUE_END_BYTES)
-        return value_decode(&codec, (struct subject){0}, bytes_span(stored)).kind != VALUE_NONE;
+        return value_decode(&codec, (struct subject){}, bytes_span(stored)).kind != VALUE_NONE;
     write_checksum(stored->data, stored->data + stored->size - sizeof(shc_hash));
     struct reader end =
         reader_of(span_of(stored->data + stored->size - VALUE_END_BYTES, VALUE_END_BYTES));
@@ -87,7 +87,7 @@ static bool read_value(struct bytes *stored)
     const struct outcome outcome = value_to_outcome(&value, &error);
     touch(bytes_span(outcome.payload).data, bytes_span(outcome.payload).size);
     if (outcome.kind == OUTCOME_FOUND && !subject.is_verdict)
-        PROMISE(result_read(bytes_span(outcome.payload), &(shc_result){0}));
+        PROMISE(result_read(bytes_span(outcome.payload), &(shc_result){}));
     bytes_unref(outcome.payload);
     bytes_unref(value.body);
     return value.kind != VALUE_NONE;

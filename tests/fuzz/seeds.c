@@ -31,7 +31,7 @@ void seed_add(enum fuzz_id id, struct span head, struct span rest)
 static void add_message(const struct message *message)
 {
     const struct frame_header header = message_header(message);
-    struct buffer payload = {0};
+    struct buffer payload = {};
     for (size_t i = 0; i < FRAME_MAX_PARTS; i++)
         buffer_append(&payload, message->parts[i].data, message->parts[i].size);
     PROMISE(payload.data);
@@ -41,8 +41,8 @@ static void add_message(const struct message *message)
 
 static void add_request(const shc_request *request, struct span input)
 {
-    struct buffer encoded = {0};
-    struct buffer summary = {0};
+    struct buffer encoded = {};
+    struct buffer summary = {};
     ck_assert(request_encode(request, &encoded, &error));
     struct convert_head head = {.flags = CONVERT_HAS_INPUT, .request_size = (uint32_t)encoded.size};
     struct message message = {
@@ -64,7 +64,7 @@ static void add_request(const shc_request *request, struct span input)
     ck_assert(text);
     /* A long list is slow to read, and reaches no more code. */
     if (strlen(text) < KIB)
-        seed_add(FUZZ_CONFIG, text_span(text), (struct span){0});
+        seed_add(FUZZ_CONFIG, text_span(text), (struct span){});
     free(text);
     json_decref(config);
 }
@@ -72,11 +72,11 @@ static void add_request(const shc_request *request, struct span input)
 /* Gives the result's record, which is empty if the converter refuses the request. */
 static struct buffer add_result(const shc_request *request, struct span module)
 {
-    struct buffer encoded = {0};
-    struct buffer record = {0};
+    struct buffer encoded = {};
+    struct buffer record = {};
     ck_assert(request_encode(request, &encoded, &error));
     if (convert_run(module, buffer_span(&encoded), VERDICT_VALID, &record, &error)) {
-        const struct result_head head = {0};
+        const struct result_head head = {};
         add_message(&(struct message){
             .type = MESSAGE_RESULT, .parts = {span_of(&head, sizeof head), buffer_span(&record)}});
         seed_pack(module, buffer_span(&encoded), buffer_span(&record));
@@ -91,7 +91,7 @@ static void add_pipelines(struct span module)
 {
     struct buffer record = add_result(&(shc_request){.target = SHC_TARGET_REFLECTION}, module);
     struct subject subject = {.module = module};
-    shc_result result = {0};
+    shc_result result = {};
     if (result_read(buffer_span(&record), &result)) {
         ck_assert(reflection_read(span_of(result.code, result.size), &subject.reflection));
         subject.entry = subject.reflection.entry_points;
@@ -99,7 +99,7 @@ static void add_pipelines(struct span module)
         do
             mode = &modes[random_below(&state, (uint32_t)mode_count)];
         while (!(mode->stages >> subject.entry->stage & 1));
-        struct draft draft = {0};
+        struct draft draft = {};
         draft_pipeline(&draft, &subject, mode, &state);
         struct buffer converted = add_result(&draft.request, module);
         buffer_free(&converted);
@@ -121,23 +121,23 @@ static void add_module(const char *path, struct span module)
         return;
     const struct module_head heads[] = {
         {SHC_PASS_ALL, SHC_TARGET_GLSL, {0, SHC_SPEC_BITS, 1}},
-        {SHC_PASS_ALL & ~SHC_PASS_SPECIALIZE & ~SHC_PASS_STRIP_DEBUG, SHC_TARGET_MSL, {0}},
+        {SHC_PASS_ALL & ~SHC_PASS_SPECIALIZE & ~SHC_PASS_STRIP_DEBUG, SHC_TARGET_MSL, {}},
     };
     for (size_t i = 0; i < ARRAY_SIZE(heads); i++)
         seed_add(FUZZ_MODULES, span_of(&heads[i], sizeof heads[i]), module);
 
-    struct buffer encoded = {0};
+    struct buffer encoded = {};
     buffer_append_u32(&encoded, (uint32_t)module.size);
     ck_assert(transform_encode(module, &encoded));
-    seed_add(FUZZ_TRANSFORM, module, (struct span){0});
-    seed_add(FUZZ_TRANSFORM, buffer_span(&encoded), (struct span){0});
+    seed_add(FUZZ_TRANSFORM, module, (struct span){});
+    seed_add(FUZZ_TRANSFORM, buffer_span(&encoded), (struct span){});
     buffer_free(&encoded);
     add_pipelines(module);
 }
 
 static void add_sources(void)
 {
-    const struct module_head head = {0};
+    const struct module_head head = {};
     const struct span text = text_span("\xef\xbb\xbf#version 450\r\n/* #include <a> */ # include "
                                        "\\\n\"b.h\" // c\n#include <d>\nvoid main() {}\n");
     struct buffer dxbc = dxbc_sample(1, 0);
@@ -149,7 +149,7 @@ static void add_sources(void)
                 buffer_span(&dxbc));
     add_request(&(shc_request){.language = SHC_LANGUAGE_GLSL,
                                .stage = SHC_STAGE_FRAGMENT,
-                               .defines = (shc_define[]){{"B", "1"}, {"A", NULL}},
+                               .defines = (shc_define[]){{"B", "1"}, {"A", nullptr}},
                                .define_count = 2,
                                .includes = &(shc_include){.name = "b.h", .text = "//", .size = 2},
                                .include_count = 1},
@@ -170,9 +170,9 @@ static void add_others(void)
         "7 = -1.5",
     };
     for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
-        seed_add(FUZZ_CONFIG, text_span(texts[i]), (struct span){0});
+        seed_add(FUZZ_CONFIG, text_span(texts[i]), (struct span){});
 
-    struct buffer failure = {0};
+    struct buffer failure = {};
     error_set(&error, SHC_ERROR_CONVERSION, "it failed");
     failure_write(&error, &failure);
     add_message(&(struct message){.type = MESSAGE_FAILURE,

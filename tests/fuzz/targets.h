@@ -47,7 +47,7 @@ bool spans_are_equal(struct span a, struct span b);
 /* Reads every byte, as a caller would. */
 void touch(const void *data, size_t size);
 
-_Noreturn void promise_broken(const char *file, int line, const char *why);
+[[noreturn]] void promise_broken(const char *file, int line, const char *why);
 #define PROMISE_THAT(condition, why) \
     ((condition) ? (void)0 : promise_broken(__FILE__, __LINE__, why))
 #define PROMISE(condition) PROMISE_THAT(condition, #condition)

@@ -54,7 +54,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("fuzz");
     TCase *group = suite_add_group(suite, "targets");
-    tcase_add_unchecked_fixture(group, seeds_make, NULL);
+    tcase_add_unchecked_fixture(group, seeds_make, nullptr);
     if (getenv("FUZZ_SEEDS"))
         tcase_add_loop_test(group, seeds_are_written, 0, FUZZ_COUNT);
     else

@@ -19,7 +19,7 @@ static bool decodes_to(struct span encoded, size_t size, const uint8_t *expected
 /* The input is taken as plain bytes, and then as a size followed by encoded bytes. */
 bool fuzz_transform(struct span input)
 {
-    struct buffer encoded = {0};
+    struct buffer encoded = {};
     PROMISE(transform_encode(input, &encoded));
     PROMISE(encoded.size <= transform_bound(input.size));
     PROMISE(decodes_to(buffer_span(&encoded), input.size, input.data));
@@ -27,5 +27,5 @@ bool fuzz_transform(struct span input)
 
     struct reader reader = reader_of(input);
     const uint32_t size = reader_u32(&reader);
-    return size <= 4 * FUZZ_MAX_BYTES && decodes_to(reader.rest, size, NULL);
+    return size <= 4 * FUZZ_MAX_BYTES && decodes_to(reader.rest, size, nullptr);
 }

@@ -23,7 +23,7 @@ static void receive_frames(struct span stream)
         struct frame_header header;
         reader_copy(&sent, &header, sizeof header);
         const struct span payload = span_of(reader_take(&sent, header.size), header.size);
-        struct frame frame = {0};
+        struct frame frame = {};
         const bool is_whole = frame_receive(ends[0], &frame, FUZZ_MAX_BYTES) == TRANSFER_DONE;
         PROMISE(is_whole == !sent.failed);
         PROMISE(!is_whole || spans_are_equal(frame_reader(&frame).rest, payload));
@@ -43,7 +43,7 @@ static bool take_letters(struct reader reader)
     atomic_store(&mailbox.read, start);
     atomic_store(&mailbox.written, end);
     memcpy(mailbox.ring + at, reader.rest.data, size);
-    struct buffer letters = {0};
+    struct buffer letters = {};
     while (mailbox_take(&mailbox, &letters))
         PROMISE(letters.size <= MAILBOX_BYTES);
     PROMISE(atomic_load(&mailbox.read) == end);
@@ -86,7 +86,7 @@ static bool normalize(const shc_request *request, struct span encoded, uint32_t 
                       struct span rest)
 {
     struct error error;
-    struct buffer scanned = {0};
+    struct buffer scanned = {};
     const bool scans = flags & CONVERT_HAS_INPUT;
     if (scans && language_has_summary(request->language) &&
         !summary_scan(request->language, rest, &scanned, &error)) {
@@ -102,7 +102,7 @@ static bool normalize(const shc_request *request, struct span encoded, uint32_t 
         check_key(request, &basis, &normalized);
     if (accepted && flags & CONVERT_LOOKUP_ONLY) {
         json_t *changes = json_array();
-        request_difference(encoded, normalized.request, &(struct difference){0}, changes, &error);
+        request_difference(encoded, normalized.request, &(struct difference){}, changes, &error);
         json_decref(changes);
         json_decref(request_explain(request, &basis, &error));
     }
@@ -135,7 +135,7 @@ static bool read_result(struct reader reader)
     reader_take(&reader, sizeof(struct result_head));
     uint8_t *copy = exact_copy(reader.rest);
     const struct span record = span_of(copy, reader.rest.size);
-    shc_result result = {0};
+    shc_result result = {};
     const bool accepted = result_read(record, &result);
     if (accepted) {
         shc_use uses[3];
@@ -150,7 +150,7 @@ static bool read_result(struct reader reader)
             .output_count = 1,
             .output_uses = &uses[2],
         };
-        result_fill_outputs(record, &request, NULL);
+        result_fill_outputs(record, &request, nullptr);
         touch(result.code, result.size + 1);
         json_t *object = json_object();
         result_to_json(&request, &result, object);

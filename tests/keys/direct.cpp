@@ -32,15 +32,15 @@ template <class Member> bool store(Member &member, uint32_t value)
     return true;
 }
 
-#define OPTION(id, name, ...)                                                                \
-    template <class Options>                                                                 \
-    auto set_##name(Options *options, uint32_t value)->decltype(store(options->name, value)) \
-    {                                                                                        \
-        return store(options->name, value);                                                  \
-    }                                                                                        \
-    bool set_##name(void *, uint32_t)                                                        \
-    {                                                                                        \
-        return false;                                                                        \
+#define OPTION(id, name, ...)                                                                  \
+    template <class Options>                                                                   \
+    auto set_##name(Options *options, uint32_t value) -> decltype(store(options->name, value)) \
+    {                                                                                          \
+        return store(options->name, value);                                                    \
+    }                                                                                          \
+    bool set_##name(void *, uint32_t)                                                          \
+    {                                                                                          \
+        return false;                                                                          \
     }
 #include "common/request/options.def"
 #undef OPTION
@@ -207,7 +207,7 @@ void run(CompilerGLSL &compiler)
                  SHC_FACT_USES_PHYSICAL_ADDRESSES);
     for (const SpecializationConstant &constant : compiler.get_specialization_constants()) {
         const std::string name = join("SPIRV_CROSS_CONSTANT_ID_", constant.constant_id);
-        if (last.code.find("#define " + name + " ") == std::string::npos)
+        if (!last.code.contains("#define " + name + " "))
             continue;
         const auto type =
             compiler.get_type(compiler.get_constant(constant.id).constant_type).basetype;
@@ -266,7 +266,7 @@ struct Metal : CompilerMSL {
             return SHC_TEXTURE_NONE;
         const std::string text = image_type_glsl(get_type(type.self), id, 0);
         for (uint8_t i = 0; i < std::size(spellings); i++)
-            if (text.find(spellings[i]) != std::string::npos)
+            if (text.contains(spellings[i]))
                 return i + 1;
         return SHC_TEXTURE_NONE;
     }
@@ -419,10 +419,8 @@ void convert_to_msl(Metal &&compiler, const shc_request &request)
     add_fact(compiler.needs_dispatch_base_buffer(), SHC_FACT_NEEDS_DISPATCH_BASE_BUFFER);
     add_fact(compiler.needs_view_mask_buffer(), SHC_FACT_NEEDS_VIEW_RANGE_BUFFER);
     add_fact(compiler.needs_input_threadgroup_mem(), SHC_FACT_NEEDS_INPUT_THREADGROUP_MEMORY);
-    add_fact(last.code.find(" spvDynamicOffsets [[") != std::string::npos,
-             SHC_FACT_NEEDS_DYNAMIC_OFFSET_BUFFER);
-    add_fact(last.code.find(" spvDrawIndex [[") != std::string::npos,
-             SHC_FACT_NEEDS_DRAW_ID_BUFFER);
+    add_fact(last.code.contains(" spvDynamicOffsets [["), SHC_FACT_NEEDS_DYNAMIC_OFFSET_BUFFER);
+    add_fact(last.code.contains(" spvDrawIndex [["), SHC_FACT_NEEDS_DRAW_ID_BUFFER);
     read_msl_resources(compiler, request, descriptors);
     read_msl_interface(compiler, request);
 }
@@ -471,7 +469,7 @@ void convert_to_glsl(CompilerGLSL &&compiler, const shc_request &request)
                 continue;
             compiler.set_decoration(descriptor.id, spv::DecorationDescriptorSet, entry.new_set);
             compiler.set_decoration(descriptor.id, spv::DecorationBinding, entry.new_binding);
-            request.remap_uses[i].used |= active.count(descriptor.id) != 0;
+            request.remap_uses[i].used |= active.contains(descriptor.id);
         }
     }
     edit_and_combine(compiler, request, !compiler.get_common_options().vulkan_semantics);

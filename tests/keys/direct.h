@@ -5,8 +5,6 @@
 
 #include "common/shadercache-types.h"
 
-#include <stdbool.h>
-
 #ifdef __cplusplus
 extern "C" {
 #endif

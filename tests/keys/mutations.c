@@ -8,7 +8,7 @@
                                                              sizeof(uint32_t))]
 
 struct entry {
-    _Alignas(uint64_t) uint8_t bytes[sizeof(shc_sampler)];
+    alignas(uint64_t) uint8_t bytes[sizeof(shc_sampler)];
 };
 
 void draft_link(struct draft *draft)
@@ -113,7 +113,7 @@ static void add_entry(struct draft *draft, enum tag tag, const struct subject *s
                       uint64_t *seed)
 {
     const struct list *list = &lists[tag];
-    struct entry entry = {0};
+    struct entry entry = {};
     for (size_t i = 0; i < list->column_count; i++)
         change_column(&list->columns[i], entry.bytes, subject, seed);
     const shc_range resources = subject->entry->resources;
@@ -179,7 +179,7 @@ void draft_mutate(struct draft *draft, const struct subject *subject, uint64_t *
     if (change == 0 && subject->reflection.entry_point_count == 1)
         request->stage = SHC_STAGE_ANY;
     else if (change == 1 && subject->reflection.entry_point_count == 1)
-        request->entry_point = NULL;
+        request->entry_point = nullptr;
     else if (change < 12)
         change_option(draft, subject, seed);
     else if (change < 18)

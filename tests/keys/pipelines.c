@@ -83,7 +83,7 @@ static const shc_resource_info *declared_at(const struct subject *subject, uint3
         if (row->set == set && row->binding == binding)
             return row;
     }
-    return NULL;
+    return nullptr;
 }
 
 static shc_resource_type type_of(shc_descriptor descriptor)
@@ -161,23 +161,23 @@ static void add_buffer(struct pipeline *pipeline, uint32_t set, uint32_t binding
 
 static void add_set(struct pipeline *pipeline, uint32_t set, uint32_t binding_count)
 {
-    struct indices slots = {0};
+    struct indices slots = {};
     const bool buffered = pipeline->has_argument_buffers && set < 8 && !one_in(pipeline, 16);
     if (buffered) {
-        add_buffer(pipeline, set, SHC_BINDING_ARGUMENT_BUFFER, NULL);
+        add_buffer(pipeline, set, SHC_BINDING_ARGUMENT_BUFFER, nullptr);
         add_buffer(pipeline, set, SHC_BINDING_BUFFER_SIZE_BUFFER, &slots);
         add_buffer(pipeline, set, SHC_BINDING_SWIZZLE_BUFFER, &slots);
     } else if (pipeline->has_argument_buffers) {
         draft_add(pipeline->draft, TAG_DISCRETE_SETS, &set);
     }
     for (uint32_t binding = 0; binding < binding_count; binding++)
-        add_descriptor(pipeline, set, binding, buffered ? &slots : NULL);
+        add_descriptor(pipeline, set, binding, buffered ? &slots : nullptr);
 }
 
 static void add_layout(struct pipeline *pipeline)
 {
     const struct subject *subject = pipeline->subject;
-    uint32_t binding_counts[16] = {0};
+    uint32_t binding_counts[16] = {};
     uint32_t set_count = 0;
     for (size_t i = 0; i < subject->entry->resources.count; i++) {
         const shc_resource_info *row =
@@ -187,7 +187,7 @@ static void add_layout(struct pipeline *pipeline)
             set_count = MAX(set_count, row->set + 1);
         }
     }
-    add_buffer(pipeline, SHC_SET_PUSH_CONSTANTS, 0, NULL);
+    add_buffer(pipeline, SHC_SET_PUSH_CONSTANTS, 0, nullptr);
     set_count += random_below(pipeline->seed, 3);
     for (uint32_t set = 0; set < set_count; set++)
         add_set(pipeline, set, binding_counts[set] + random_below(pipeline->seed, 4));

@@ -45,7 +45,7 @@ static void compare_texts(const char *path, struct span module)
         struct buffer text;
         const bool converts = run_program(module, settings[i].flags, &text);
         shc_result result;
-        shc_hash hash = {0};
+        shc_hash hash = {};
         if (convert(module, i, &result) != SHC_OK) {
             const bool is_refusal = strstr(result.message, "cannot express the");
             ck_assert_msg(!converts || is_refusal, "%s %s: %s", path, settings[i].flags,
@@ -148,7 +148,7 @@ static void compare_reflections(const char *path, struct span module)
                                         "counters"};
     struct buffer text;
     ck_assert_msg(run_program(module, "--reflect", &text), "%s", path);
-    json_t *theirs = json_loads((const char *)text.data, 0, NULL);
+    json_t *theirs = json_loads((const char *)text.data, 0, nullptr);
     shc_result result;
     shc_reflection ours;
     ck_assert_msg(shc_reflect(client, &(shc_request){.code = module.data, .size = module.size},

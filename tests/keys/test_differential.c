@@ -59,7 +59,7 @@ static const struct stored *fetch(struct bench *bench, const shc_request *reques
 {
     const struct key_basis basis = {.summary = buffer_span(&bench->summary)};
     if (!request_normalize(request, &basis, normalized, error))
-        return NULL;
+        return nullptr;
     struct stored *all = (struct stored *)bench->stored.data;
     for (size_t i = 0; i < bench->stored.size / sizeof *all; i++)
         if (hash_equal(all[i].key, normalized->key))
@@ -139,7 +139,7 @@ static const char *difference_between(const shc_result *ours, const shc_result *
     if (!SAME_ROWS(assigned_binding, assigned))
         return "the assigned indices differ";
     return SAME_ROWS(assigned_location, ours->assigned_location_count)
-               ? NULL
+               ? nullptr
                : "the assigned locations differ";
 }
 
@@ -156,7 +156,7 @@ static shc_hash compare(const struct bench *bench, const shc_request *given,
                         const struct stored *stored, const struct normalized *normalized)
 {
     shc_request requests[2] = {*given, *given};
-    struct buffer uses[2] = {0};
+    struct buffer uses[2] = {};
     struct error error;
     for (size_t i = 0; i < ARRAY_SIZE(uses); i++)
         expect(request_add_outputs(&requests[i], &uses[i], &error), bench, given, error.message);
@@ -172,12 +172,12 @@ static shc_hash compare(const struct bench *bench, const shc_request *given,
                           hash_bytes(direct->code, direct->size)),
                bench, given, "the partial text differs");
     } else {
-        shc_result ours = {0};
+        shc_result ours = {};
         expect(result_read(buffer_span(&stored->record), &ours), bench, given, "bad record");
         const char *difference = difference_between(&ours, direct);
         expect(!difference, bench, given, difference);
         result_fill_outputs(buffer_span(&stored->record), &requests[0],
-                            totals.requests % 2 ? normalized : NULL);
+                            totals.requests % 2 ? normalized : nullptr);
         expect(memcmp(uses[0].data, uses[1].data, uses[0].size) == 0, bench, given,
                "the used flags or texture types differ");
         totals.converted++;
@@ -251,8 +251,8 @@ static const struct mode *draw_mode(struct bench *bench)
 
 static void try_mutations(struct bench *bench, size_t requests)
 {
-    struct draft base = {0};
-    struct draft draft = {0};
+    struct draft base = {};
+    struct draft draft = {};
     const size_t start = totals.requests;
     for (size_t i = 0; totals.requests - start < requests; i++) {
         if (i % REQUESTS_PER_PIPELINE == 0) {
@@ -279,8 +279,8 @@ static void try_mutations(struct bench *bench, size_t requests)
 static void try_pipelines(struct bench *bench, size_t pipelines)
 {
     const struct mode *mode = draw_mode(bench);
-    struct draft draft = {0};
-    struct buffer outcomes = {0};
+    struct draft draft = {};
+    struct buffer outcomes = {};
     for (size_t i = 0; i < pipelines; i++) {
         draft_pipeline(&draft, &bench->subject, mode, &bench->seed);
         const size_t stored = bench->stored.size;
@@ -309,7 +309,7 @@ static void try_module(const char *name, struct span module,
     ck_assert_msg(stored && stored->converted, "%s has no reflection", name);
     struct buffer record = stored->record;
     buffer_free(&bench.stored);
-    shc_result result = {0};
+    shc_result result = {};
     shc_reflection *reflection = &bench.subject.reflection;
     ck_assert(result_read(buffer_span(&record), &result) &&
               reflection_read(span_of(result.code, result.size), reflection));

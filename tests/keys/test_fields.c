@@ -113,7 +113,7 @@ END_TEST
 
 static struct buffer encode(const shc_request *request)
 {
-    struct buffer encoded = {0};
+    struct buffer encoded = {};
     struct error error;
     ck_assert_msg(request_encode(request, &encoded, &error), "%s", error.message);
     return encoded;
@@ -124,7 +124,7 @@ static void assert_survives(const shc_request *request, enum tag tag)
 {
     struct buffer encoded = encode(request);
     struct error error;
-    struct parsed_request copies[2] = {0};
+    struct parsed_request copies[2] = {};
     ck_assert(request_decode(buffer_span(&encoded), &copies[0].decoded, &error));
     json_t *written = request_to_json(request);
     char *text = json_dumps(written, 0);
@@ -160,8 +160,8 @@ START_TEST(every_field_survives_the_encoding_and_json)
     uint64_t seed = (uint64_t)_i;
     for (enum tag tag = 0; tag < TAG_COUNT * 50; tag++) {
         const struct list *list = &lists[tag % TAG_COUNT];
-        shc_request request = {0};
-        shc_request room = {0};
+        shc_request request = {};
+        shc_request room = {};
         uint8_t *entry = (uint8_t *)(list == lists ? &request : &room);
         for (const struct column *column = list->columns;
              column < list->columns + list->column_count; column++) {
@@ -282,7 +282,7 @@ START_TEST(the_manual_lists_the_table)
     struct buffer manual = read_file(SOURCE_DIR "/docs/options.md");
     const char *tables = strstr((const char *)manual.data, "\n## Several targets\n");
     ck_assert_ptr_nonnull(tables);
-    struct buffer page = {0};
+    struct buffer page = {};
     buffer_append(&page, manual.data, (size_t)(tables - (const char *)manual.data));
     for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
         buffer_printf(&page,

@@ -25,7 +25,7 @@ static json_t *config_of(const char *text)
 
 static bool parse(const char *text, struct parsed_request *parsed)
 {
-    *parsed = (struct parsed_request){0};
+    *parsed = (struct parsed_request){};
     json_t *config = config_of(text);
     const bool valid = config && request_from_json(config, parsed, &error);
     json_decref(config);
@@ -148,7 +148,7 @@ START_TEST(each_field_is_explained)
               &parsed));
     json_t *explanation = request_explain(
         &parsed.decoded.request, &(struct key_basis){.summary = buffer_span(&summary)}, &error);
-    struct buffer text = {0};
+    struct buffer text = {};
     size_t index;
     const json_t *field;
     json_array_foreach (json_object_get(explanation, "fields"), index, field) {
@@ -234,7 +234,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(group, faults_are_named, 0, ARRAY_SIZE(faults));
     tcase_add_test(group, assignments_are_merged_over_a_file);
     group = suite_add_group(suite, "explanations");
-    tcase_add_unchecked_fixture(group, scan_shader, NULL);
+    tcase_add_unchecked_fixture(group, scan_shader, nullptr);
     tcase_add_test(group, each_field_is_explained);
     tcase_add_loop_test(group, differences_are_exact, 0, ARRAY_SIZE(differences));
     return suite;

@@ -55,8 +55,8 @@ START_TEST(outputs_are_the_same_from_every_tier_whatever_they_held)
     struct {
         shc_use bindings[5];
         shc_use inputs[3];
-    } uses, expected = {{{1, SHC_TEXTURE_2D}, {0}, {0}, {1, SHC_TEXTURE_CUBE_ARRAY}, {1, 0}},
-                        {{1, 0}, {0}, {0}}};
+    } uses, expected = {{{1, SHC_TEXTURE_2D}, {}, {}, {1, SHC_TEXTURE_CUBE_ARRAY}, {1, 0}},
+                        {{1, 0}, {}, {}}};
     const shc_request request = {
         OPTIONS(),
         BINDINGS({.binding = 1, .texture = 20}, {.binding = 2}, {SHC_STAGE_VERTEX, .binding = 1},
@@ -102,7 +102,7 @@ START_TEST(callers_with_other_lists_share_a_result)
                       .entry_point = "main", .binding_uses = uses},
         "camera [[buffer(5)]]");
     ck_assert_int_eq(result.served, SHC_SERVED_MEMORY);
-    ck_assert_mem_eq(uses, ((shc_use[]){{0}, {1, 0}, {0}, {1, 0}}), sizeof uses);
+    ck_assert_mem_eq(uses, ((shc_use[]){{}, {1, 0}, {}, {1, 0}}), sizeof uses);
     ck_assert_uint_eq(result.facts.flags, SHC_FACT_POSITION_INVARIANT);
 }
 END_TEST
@@ -211,7 +211,7 @@ END_TEST
 START_TEST(a_stage_that_the_target_lacks_is_refused)
 {
     load(SHADERS "lines.geom");
-    assert_refused((shc_request){0}, SHC_ERROR_CONVERSION, "MSL cannot express the geometry stage");
+    assert_refused((shc_request){}, SHC_ERROR_CONVERSION, "MSL cannot express the geometry stage");
     assert_refused((shc_request){.target = SHC_TARGET_ESSL, OPTIONS({SHC_OPTION_VERSION, 300})},
                    SHC_ERROR_CONVERSION, "cannot express the geometry stage");
     load(SHADERS "patch.tesc");
@@ -342,7 +342,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("results");
     TCase *group = suite_add_cache_group(suite, "layer");
-    tcase_add_checked_fixture(group, NULL, release);
+    tcase_add_checked_fixture(group, nullptr, release);
     tcase_add_test(group, outputs_are_the_same_from_every_tier_whatever_they_held);
     tcase_add_test(group, callers_with_other_lists_share_a_result);
     tcase_add_test(group, a_compute_shader_tells_its_workgroup_macros_and_indices);

@@ -48,18 +48,18 @@ END_TEST
 static int listener;
 
 /* As systemd does. */
-static bool run_with_listener(uint32_t unused)
+static bool run_with_listener(uint32_t)
 {
-    (void)unused;
     if (dup2(listener, 3) == 3)
-        execl("/bin/sh", "sh", "-c", "LISTEN_PID=$$ LISTEN_FDS=1 exec shadercached 2>>log", NULL);
+        execl("/bin/sh", "sh", "-c", "LISTEN_PID=$$ LISTEN_FDS=1 exec shadercached 2>>log",
+              nullptr);
     return false;
 }
 
 static shc_client *listen_for_daemon(void)
 {
     const struct sockaddr_un usual = {.sun_family = AF_UNIX, .sun_path = "cache/run/socket"};
-    ck_assert_int_eq(shell(NULL, "mkdir -p -m 700 cache/run && rm -f %s", usual.sun_path), 0);
+    ck_assert_int_eq(shell(nullptr, "mkdir -p -m 700 cache/run && rm -f %s", usual.sun_path), 0);
     listener = socket(AF_UNIX, SOCK_STREAM, 0);
     ck_assert(bind(listener, (const struct sockaddr *)&usual, sizeof usual) == 0 &&
               listen(listener, 8) == 0);

@@ -13,7 +13,7 @@ struct pack *open_pack(const char *path)
     const int file = open(path, O_RDONLY);
     struct error error;
     ck_assert_int_ge(file, 0);
-    struct pack *pack = pack_open(file, NULL, &error);
+    struct pack *pack = pack_open(file, nullptr, &error);
     ck_assert_msg(pack, "%s", error.message);
     close(file);
     return pack;
@@ -24,7 +24,7 @@ void make_wrong_pack(const char *path, enum wrongness wrongness)
     convert_range("game", 1, 3);
     ck_assert_int_eq(count_from("export right.pack", "entries"), 2);
     struct pack *pack = open_pack("right.pack");
-    struct codec codec = {0};
+    struct codec codec = {};
     struct pack_entry entry;
     struct error error;
     ck_assert(
@@ -38,9 +38,9 @@ void make_wrong_pack(const char *path, enum wrongness wrongness)
             pack_read_content(pack, &codec, pack->entries[1].parts[PART_PAYLOAD], &error);
     }
     const int file = creat(path, 0600);
-    struct pack_writer *writer = pack_writer_new(file, NULL);
+    struct pack_writer *writer = pack_writer_new(file, nullptr);
     ck_assert(pack_writer_add(writer, &entry, &error) &&
-              pack_writer_finish(writer, &(uint64_t){0}, &error));
+              pack_writer_finish(writer, &(uint64_t){}, &error));
     close(file);
     pack_writer_free(writer);
     pack_entry_unref(&entry);
@@ -73,8 +73,8 @@ bool interrupt(const char *command, const char *path, double share, enum interru
     ck_assert(child >= 0);
     if (child == 0) {
         const int file = path ? open(path, O_RDONLY) : -1;
-        interrupter.request.file = path ? &file : NULL;
-        client_admin(client, &interrupter.request, &(struct admin_answer){0}, &(struct error){0});
+        interrupter.request.file = path ? &file : nullptr;
+        client_admin(client, &interrupter.request, &(struct admin_answer){}, &(struct error){});
         _exit(EXIT_FAILURE);
     }
     int status;

@@ -14,7 +14,7 @@ static struct buffer compile_case(void)
 static struct buffer random_module(uint64_t seed, uint32_t instructions)
 {
     static const uint32_t header[] = {0x07230203, 0x10000, 8, 900, 0};
-    struct buffer module = {0};
+    struct buffer module = {};
     buffer_append(&module, header, sizeof header);
     for (uint32_t i = 0; i < instructions; i++) {
         const uint32_t operands = random_below(&seed, 9);
@@ -39,7 +39,7 @@ static void damage(struct buffer *bytes, uint64_t *seed)
 
 static void assert_reversible(struct span plain)
 {
-    struct buffer encoded = {0};
+    struct buffer encoded = {};
     uint8_t *restored = malloc(MAX(plain.size, 1));
     ck_assert(transform_encode(plain, &encoded));
     ck_assert_uint_le(encoded.size, transform_bound(plain.size));
@@ -55,7 +55,7 @@ START_TEST(the_transform_is_exact_for_any_bytes)
     for (size_t size = 0; size <= real.size; size++)
         assert_reversible(span_of(real.data, size));
     assert_reversible(span_of(real.data + 1, real.size - 1));
-    struct buffer record = {0};
+    struct buffer record = {};
     buffer_append_sized(&record, span_of("before", 6));
     buffer_append_sized(&record, buffer_span(&real));
     ck_assert_int_eq(codec_choose_dense(buffer_span(&record)), CODEC_SPIRV);
@@ -97,7 +97,7 @@ START_TEST(the_transform_is_frozen)
         128, 128, 4, 8, 6, 0, /* the header */
         2,                    /* the jump, by 1 */
     };
-    struct buffer encoded = {0};
+    struct buffer encoded = {};
     ck_assert(transform_encode(span_of(module, sizeof module), &encoded));
     ck_assert_uint_eq(encoded.size, sizeof expected);
     ck_assert_mem_eq(encoded.data, expected, sizeof expected);
@@ -116,8 +116,8 @@ START_TEST(damaged_data_never_decodes_out_of_bounds)
 {
     struct buffer plain = compile_case();
     uint8_t *restored = malloc(plain.size);
-    struct codec codec = {0};
-    struct buffer bytes = {0};
+    struct codec codec = {};
+    struct buffer bytes = {};
     uint64_t seed = 2;
     unsigned refused = 0;
     for (unsigned round = 0; round < 3000; round++) {
@@ -126,10 +126,10 @@ START_TEST(damaged_data_never_decodes_out_of_bounds)
         damage(&bytes, &seed);
         refused += transform_decode(buffer_span(&bytes), restored, plain.size) == CODEC_DAMAGED;
 
-        ck_assert(codec_encode_dense(&codec, CODEC_SPIRV, NULL, buffer_span(&plain), &bytes));
+        ck_assert(codec_encode_dense(&codec, CODEC_SPIRV, nullptr, buffer_span(&plain), &bytes));
         damage(&bytes, &seed);
-        refused += codec_decode(&codec, random_below(&seed, 4), NULL, buffer_span(&bytes), restored,
-                                plain.size) == CODEC_DAMAGED;
+        refused += codec_decode(&codec, random_below(&seed, 4), nullptr, buffer_span(&bytes),
+                                restored, plain.size) == CODEC_DAMAGED;
         ck_assert_ptr_null(codec_dictionary_new(span_of(bytes.data, bytes.size / 2)));
     }
     ck_assert_uint_gt(refused, 3000);
@@ -153,8 +153,8 @@ static struct buffer variant(enum codec_id id, uint32_t number)
 START_TEST(a_dictionary_shrinks_what_it_has_not_seen)
 {
     const enum codec_id id = (enum codec_id)_i;
-    struct codec_samples samples[CODEC_COUNT] = {0};
-    struct buffer trained = {0};
+    struct codec_samples samples[CODEC_COUNT] = {};
+    struct buffer trained = {};
     ck_assert(!codec_train(&samples[id], &trained));
     for (uint32_t number = 0; number < 60; number++) {
         struct buffer sample = variant(id, number);
@@ -166,9 +166,9 @@ START_TEST(a_dictionary_shrinks_what_it_has_not_seen)
     struct codec_dictionary *decoding = codec_dictionary_new(buffer_span(&trained));
     ck_assert(encoding && decoding);
 
-    struct codec codec = {0};
+    struct codec codec = {};
     struct buffer plain = variant(id, 1000);
-    struct buffer stored = {0};
+    struct buffer stored = {};
     ck_assert(codec_encode_fast(&codec, buffer_span(&plain), &stored));
     const size_t fast_size = stored.size;
     ck_assert(codec_encode_dense(&codec, id, encoding, buffer_span(&plain), &stored));
@@ -176,7 +176,7 @@ START_TEST(a_dictionary_shrinks_what_it_has_not_seen)
 
     uint8_t *restored = malloc(plain.size);
     const struct span frame = buffer_span(&stored);
-    ck_assert_int_eq(codec_decode(&codec, id, NULL, frame, restored, plain.size), CODEC_DAMAGED);
+    ck_assert_int_eq(codec_decode(&codec, id, nullptr, frame, restored, plain.size), CODEC_DAMAGED);
     ck_assert_int_eq(codec_decode(&codec, id, decoding, frame, restored, plain.size), CODEC_OK);
     ck_assert(memcmp(restored, plain.data, plain.size) == 0);
 

@@ -8,7 +8,7 @@ static int64_t folder_bytes(void)
 {
     struct buffer output;
     ck_assert_int_eq(shell(&output, "du -sb \"$SHADERCACHE_DIR\""), 0);
-    const int64_t bytes = strtoll((const char *)output.data, NULL, 10);
+    const int64_t bytes = strtoll((const char *)output.data, nullptr, 10);
     buffer_free(&output);
     return bytes;
 }
@@ -71,7 +71,7 @@ START_TEST(an_interrupted_compaction_loses_nothing_and_is_taken_up_again)
     for (uint32_t more = 600; !left; more *= 2) {
         put_blobs(count, count + more);
         count += more;
-        if (!interrupt("{\"command\": \"compact\"}", NULL, 0.1, (enum interruption)_i))
+        if (!interrupt("{\"command\": \"compact\"}", nullptr, 0.1, (enum interruption)_i))
             continue;
         restart();
         assert_blobs(0, count);
@@ -83,10 +83,9 @@ START_TEST(an_interrupted_compaction_loses_nothing_and_is_taken_up_again)
 }
 END_TEST
 
-static bool compact(uint32_t unused)
+static bool compact(uint32_t)
 {
-    (void)unused;
-    return shell(NULL, "shadercache compact && shadercache compact") == 0;
+    return shell(nullptr, "shadercache compact && shadercache compact") == 0;
 }
 
 START_TEST(entries_come_and_go_during_a_compaction)
@@ -114,25 +113,25 @@ START_TEST(real_shaders_read_back_identical)
         puts("skipped: compacting the corpus");
         return;
     }
-    ck_assert_int_eq(shell(NULL,
+    ck_assert_int_eq(shell(nullptr,
                            "mkdir in && find \"$SHADERCACHE_CORPUS/engine\" -name '*.spv' | sort | "
                            "awk 'NR %% %d == 0' | xargs -d '\\n' cp --backup=numbered -t in",
                            is_long ? 1 : 10),
                      0);
     static const char convert[] = "shadercache convert in --to msl --set msl_version=2.3 -o";
-    ck_assert_int_eq(shell(NULL, "%s before", convert), 0);
+    ck_assert_int_eq(shell(nullptr, "%s before", convert), 0);
     restart();
     const int64_t before = folder_bytes();
     count_from("compact", "recompressed");
     ck_assert_int_lt(folder_bytes(), is_long ? 8000000 : before * 2 / 3);
     restart();
-    ck_assert_int_eq(shell(NULL, "%s after && diff -r before after", convert), 0);
+    ck_assert_int_eq(shell(nullptr, "%s after && diff -r before after", convert), 0);
     ck_assert_int_eq(statistic("conversions"), 0);
     /* The inputs have survived too, if another cache can convert from them alone. */
     count_from("export all.pack", "entries");
     use_cache("other");
     const int64_t converted = count_from("import --reconvert all.pack", "converted");
-    ck_assert_int_eq(shell(NULL, "%s again && diff -r before again", convert), 0);
+    ck_assert_int_eq(shell(nullptr, "%s again && diff -r before again", convert), 0);
     ck_assert_int_eq(statistic("conversions"), converted);
 }
 END_TEST

@@ -60,7 +60,8 @@ static struct bytes *from_hex(const char *digits)
 {
     struct bytes *pack = bytes_new(strlen(digits) / 2);
     for (size_t i = 0; i < pack->size; i++)
-        pack->data[i] = (uint8_t)strtoul((char[]){digits[2 * i], digits[2 * i + 1], 0}, NULL, 16);
+        pack->data[i] =
+            (uint8_t)strtoul((char[]){digits[2 * i], digits[2 * i + 1], 0}, nullptr, 16);
     return pack;
 }
 
@@ -87,7 +88,7 @@ static struct pack_entry fixed_entry(void)
 static struct pack_entry numbered_entry(uint32_t number, size_t payload_size)
 {
     struct pack_entry entry = fixed_entry();
-    struct buffer text = {0};
+    struct buffer text = {};
     for (uint64_t seed = number % 3; text.size < payload_size;)
         buffer_printf(&text, "%u ", random_below(&seed, 1000000));
     buffer_printf(&text, "%u", number);
@@ -105,7 +106,7 @@ static struct pack_entry numbered_entry(uint32_t number, size_t payload_size)
 /* Takes over `expected`. */
 static void assert_entry(const struct pack *pack, uint32_t index, struct pack_entry expected)
 {
-    struct codec codec = {0};
+    struct codec codec = {};
     struct pack_entry got;
     struct error error;
     ck_assert_msg(pack_read_entry(pack, &codec, index, PACK_ALL_PARTS, &got, &error), "%s",
@@ -130,8 +131,8 @@ static void assert_entry(const struct pack *pack, uint32_t index, struct pack_en
 static bool reads_wholly(struct bytes *bytes, struct error *error)
 {
     struct pack *pack = pack_open(-1, bytes, error);
-    struct codec codec = {0};
-    bool ok = pack != NULL;
+    struct codec codec = {};
+    bool ok = pack != nullptr;
     for (uint32_t i = 0; ok && i < pack->trailer.entry_count; i++) {
         struct pack_entry entry;
         ok = pack_read_entry(pack, &codec, i, PACK_ALL_PARTS, &entry, error);
@@ -158,7 +159,7 @@ START_TEST(version_1_is_read_and_written_byte_for_byte)
     ck_assert_uint_eq(pack->trailer.entry_count, 1);
     assert_entry(pack, 0, fixed_entry());
 
-    struct buffer written = {0};
+    struct buffer written = {};
     struct pack_writer *writer = pack_writer_new(-1, &written);
     struct pack_entry entry = fixed_entry();
     uint64_t size = 0;
@@ -236,7 +237,7 @@ START_TEST(a_file_holds_each_content_once)
     const uint32_t count = 400;
     const size_t payload_size = 2000;
     FILE *file = tmpfile();
-    struct pack_writer *writer = pack_writer_new(fileno(file), NULL);
+    struct pack_writer *writer = pack_writer_new(fileno(file), nullptr);
     struct error error;
     for (uint32_t i = 0; i < 2 * count; i++) {
         struct pack_entry entry = numbered_entry(i % count, payload_size);
@@ -251,7 +252,7 @@ START_TEST(a_file_holds_each_content_once)
     pack_writer_free(writer);
     ck_assert_uint_lt(size, count * payload_size / 6);
 
-    struct pack *pack = pack_open(fileno(file), NULL, &error);
+    struct pack *pack = pack_open(fileno(file), nullptr, &error);
     fclose(file);
     ck_assert_msg(pack, "%s", error.message);
     /* Payloads and inputs, then the request, the names and a dictionary. */

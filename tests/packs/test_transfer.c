@@ -43,7 +43,7 @@ START_TEST(filters_choose_what_is_exported)
     ck_assert_int_eq(listed("export none.pack --application nobody"), 0);
     ck_assert_int_eq(listed("export game.pack --application game"), 20);
     use_cache("other");
-    ck_assert_int_eq(shell(NULL, "shadercache import none.pack game.pack"), 0);
+    ck_assert_int_eq(shell(nullptr, "shadercache import none.pack game.pack"), 0);
     ck_assert_int_eq(statistic("entries"), 20);
     assert_cached(0, 20);
 }
@@ -88,8 +88,8 @@ START_TEST(only_reconverting_finds_a_wrong_entry_with_right_checksums)
         SHC_OK);
     shc_result_release(&result);
     buffer_free(&module);
-    ck_assert_int_eq(shell(NULL, "shadercache verify"), 0);
-    ck_assert_int_eq(shell(NULL, "shadercache verify --reconvert 2>&1"), 1);
+    ck_assert_int_eq(shell(nullptr, "shadercache verify"), 0);
+    ck_assert_int_eq(shell(nullptr, "shadercache verify --reconvert 2>&1"), 1);
     ck_assert_int_eq(count_from("verify --reconvert --repair", "different"), 1);
     ck_assert_int_eq(convert_numbered(client, 1), SHC_SERVED_CONVERTED);
     ck_assert_int_eq(count_from("verify --reconvert", "reconverted"), 71);
@@ -100,14 +100,14 @@ START_TEST(a_pack_for_one_target_has_the_first_steps_from_source)
 {
     static const char convert[] =
         "shadercache convert " SOURCE_DIR "/examples/shaders/textured.frag";
-    ck_assert_int_eq(shell(NULL, "%s --to msl && %s --to hlsl", convert, convert), 0);
+    ck_assert_int_eq(shell(nullptr, "%s --to msl && %s --to hlsl", convert, convert), 0);
     ck_assert_int_eq(count_from("verify --reconvert", "reconverted"), 3);
     ck_assert_int_eq(listed("export x.pack --target glsl"), 0);
     ck_assert_int_eq(listed("export x.pack --target msl --stage vertex"), 0);
     ck_assert_int_eq(listed("export x.pack --target msl"), 2);
     use_cache("other");
     ck_assert_int_eq(count_from("import x.pack", "imported"), 2);
-    ck_assert_int_eq(shell(NULL, "%s --to msl", convert), 0);
+    ck_assert_int_eq(shell(nullptr, "%s --to msl", convert), 0);
     ck_assert_int_eq(statistic("conversions"), 0);
 }
 END_TEST
@@ -115,9 +115,9 @@ END_TEST
 START_TEST(packs_go_through_pipes)
 {
     fill_and_export();
-    ck_assert_int_eq(shell(NULL, "shadercache export - | cmp - all.pack"), 0);
+    ck_assert_int_eq(shell(nullptr, "shadercache export - | cmp - all.pack"), 0);
     use_cache("other");
-    ck_assert_int_eq(shell(NULL, "cat all.pack | shadercache import -"), 0);
+    ck_assert_int_eq(shell(nullptr, "cat all.pack | shadercache import -"), 0);
     assert_cached(0, 30);
 }
 END_TEST
@@ -149,7 +149,7 @@ START_TEST(a_bad_pack_is_named_and_changes_nothing)
     fill_and_export();
     use_cache("other");
     for (size_t i = 0; i < ARRAY_SIZE(damages); i++) {
-        ck_assert_int_eq(shell(NULL, "%s", damages[i].command), 0);
+        ck_assert_int_eq(shell(nullptr, "%s", damages[i].command), 0);
         assert_fails("import bad.pack", damages[i].cause);
         assert_fails("import --check bad.pack", damages[i].cause);
         assert_fails("import --reconvert bad.pack", damages[i].cause);
@@ -164,16 +164,17 @@ START_TEST(a_failed_export_leaves_the_old_file)
 {
     fill_and_export();
     assert_fails("export nowhere/x.pack", "No such file");
-    ck_assert_int_eq(shell(NULL, "echo mine >x.frag && cp all.pack earlier"), 0);
+    ck_assert_int_eq(shell(nullptr, "echo mine >x.frag && cp all.pack earlier"), 0);
     assert_fails("export x.frag", "is not a pack");
-    ck_assert_int_eq(shell(NULL, "grep -qx mine x.frag && shadercache export earlier"), 0);
+    ck_assert_int_eq(shell(nullptr, "grep -qx mine x.frag && shadercache export earlier"), 0);
     assert_fails("export /dev/full", "No space left");
-    ck_assert_int_eq(shell(NULL, "mkdir out && cp all.pack out/x.pack"), 0);
+    ck_assert_int_eq(shell(nullptr, "mkdir out && cp all.pack out/x.pack"), 0);
     restart();
     /* As if the disk were full. */
-    ck_assert_int_eq(shell(NULL, "prlimit --fsize=8192 --pid %d", (int)statistic("pid")), 0);
+    ck_assert_int_eq(shell(nullptr, "prlimit --fsize=8192 --pid %d", (int)statistic("pid")), 0);
     assert_fails("export out/x.pack", "cannot write the pack");
-    ck_assert_int_eq(shell(NULL, "test \"$(ls -A out)\" = x.pack && cmp all.pack out/x.pack"), 0);
+    ck_assert_int_eq(shell(nullptr, "test \"$(ls -A out)\" = x.pack && cmp all.pack out/x.pack"),
+                     0);
 }
 END_TEST
 
@@ -182,7 +183,7 @@ START_TEST(an_interrupted_export_leaves_no_file)
     put_blobs(0, 50);
     /* The daemon is held still, so that the signal comes before the end. */
     const int daemon = (int)statistic("pid");
-    ck_assert_int_eq(shell(NULL,
+    ck_assert_int_eq(shell(nullptr,
                            "mkdir out && kill -STOP %d; shadercache export out/x.pack & "
                            "until [ \"$(ls -A out)\" ]; do sleep 0.01; done; "
                            "kill $!; wait; kill -CONT %d; rmdir out",
@@ -212,7 +213,7 @@ START_TEST(a_pack_of_many_entries_fills_a_small_store_and_its_pins_stay)
     count_from("pin --all", "changed");
     for (uint32_t number = 0; number < count; number++) {
         const shc_blob_name name = {"tiny", &number, sizeof number};
-        ck_assert_int_eq(shc_blob_put(client, &name, "", 0, NULL), SHC_OK);
+        ck_assert_int_eq(shc_blob_put(client, &name, "", 0, nullptr), SHC_OK);
     }
     ck_assert_int_eq(listed("export all.pack"), count + 1);
     setenv("SHADERCACHE_MAX_SIZE", "1M", 1);
@@ -233,7 +234,7 @@ START_TEST(an_interrupted_import_is_taken_back)
         put_blobs(count, count + more);
         count += more;
         count_from("export all.pack", "entries");
-        ck_assert_int_eq(shell(NULL, "rm -rf other"), 0);
+        ck_assert_int_eq(shell(nullptr, "rm -rf other"), 0);
         use_cache("other");
         put_blobs(0, 10);
         restart();

@@ -136,7 +136,7 @@ START_TEST(the_library_carries_an_applications_requests)
     use_cache("other");
     game = new_client(&(shc_client_settings){.application = "sequel"});
     for (int launch = 0; launch < 2; launch++) {
-        ck_assert_int_eq(shc_pack_import(game, data.code, data.size, NULL), SHC_OK);
+        ck_assert_int_eq(shc_pack_import(game, data.code, data.size, nullptr), SHC_OK);
         /* Warming from packs takes turns, so this ends after the import's. */
         count_from("export none.pack --kind blob", "entries");
         count_from("warm none.pack", "requests");
@@ -155,7 +155,7 @@ START_TEST(the_library_cannot_write_a_result)
     make_wrong_pack("wrong.pack", WRONG_RESULT);
     use_cache("other");
     const int file = open("wrong.pack", O_RDONLY);
-    ck_assert_int_eq(shc_pack_import_file(client, file, NULL), SHC_OK);
+    ck_assert_int_eq(shc_pack_import_file(client, file, nullptr), SHC_OK);
     close(file);
     await_statistic("entries", 1);
     assert_cached(1, 2);
@@ -179,10 +179,10 @@ START_TEST(the_library_refuses_bad_data)
     assert_refused(shc_pack_import(client, pack.data, pack.size - 1, &result), &result, "trunc");
     pack.data[40] ^= 1;
     assert_refused(shc_pack_import(client, pack.data, pack.size, &result), &result, "checksum");
-    assert_refused(shc_pack_import(client, NULL, 0, &result), &result, "empty");
-    assert_refused(shc_pack_import(client, NULL, 1, &result), &result, "NULL");
+    assert_refused(shc_pack_import(client, nullptr, 0, &result), &result, "empty");
+    assert_refused(shc_pack_import(client, nullptr, 1, &result), &result, "NULL");
     assert_refused(shc_pack_import_file(client, -1, &result), &result, "not open");
-    assert_refused(shc_pack_export(NULL, &result), &result, "NULL");
+    assert_refused(shc_pack_export(nullptr, &result), &result, "NULL");
     int ends[2];
     ck_assert_int_eq(pipe(ends), 0);
     assert_refused(shc_pack_import_file(client, ends[0], &result), &result, "regular file");

@@ -26,7 +26,7 @@ struct buffer load_case(const char *name)
 
 struct buffer assemble(const char *text)
 {
-    struct buffer module = {0};
+    struct buffer module = {};
     struct error error;
     ck_assert_msg(spirv_assemble(span_of(text, strlen(text)), &module, &error), "%s",
                   error.message);
@@ -61,7 +61,7 @@ struct buffer run_plan(const struct pass_plan *plan, struct span module, uint32_
                       output.changed, error.message);
         module = span_of(output.words, output.count * 4);
     }
-    struct buffer result = {0};
+    struct buffer result = {};
     buffer_append(&result, module.data, module.size);
     ck_assert(!result.failed);
     free(output.words);
@@ -108,7 +108,7 @@ size_t count_variables(struct span module, uint32_t storage_class)
 
 size_t count_text(struct span module, const char *text)
 {
-    struct buffer listing = {0};
+    struct buffer listing = {};
     struct error error;
     ck_assert_msg(
         spirv_disassemble((const uint32_t *)module.data, module.size / 4, &listing, &error), "%s",

@@ -36,8 +36,8 @@ START_TEST(variables_share_where_they_can)
     ck_assert(
         tool_run("glslangValidator -V --target-env spirv1.4 --quiet --stdin -S comp -o /dev/stdout",
                  span_of(text, strlen(text)), &module));
-    struct buffer result =
-        run_plan(&(struct pass_plan){.passes = SHC_PASS_COMPACT_TEMPS}, buffer_span(&module), NULL);
+    struct buffer result = run_plan(&(struct pass_plan){.passes = SHC_PASS_COMPACT_TEMPS},
+                                    buffer_span(&module), nullptr);
     ck_assert_uint_eq(count_variables(buffer_span(&result), SpvStorageClassFunction),
                       programs[_i].functions);
     ck_assert_uint_eq(count_variables(buffer_span(&result), SpvStorageClassPrivate),

@@ -49,7 +49,7 @@ static void count_temps(const char *path, struct span module)
     if (!strstr(path, "/engine/") || strstr(path, ".opt."))
         return;
     struct buffer result =
-        run_plan(&(struct pass_plan){.passes = SHC_PASS_COMPACT_TEMPS}, module, NULL);
+        run_plan(&(struct pass_plan){.passes = SHC_PASS_COMPACT_TEMPS}, module, nullptr);
     variables_before += count_variables(module, SpvStorageClassFunction);
     variables_after += count_variables(buffer_span(&result), SpvStorageClassFunction);
     buffer_free(&result);

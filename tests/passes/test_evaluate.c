@@ -55,7 +55,7 @@ static const struct scalar_case {
     {OP(FConvert), 32, 16, 1, {0x477fefff}, 0x7bff},
     {OP(QuantizeToF16), 32, 32, 1, {ONE + 1}, ONE},
     {OP(FNegate), 32, 32, 1, {SIGNALLING}, MINUS | SIGNALLING},
-    {OP(FNegate), 32, 32, 1, {0}, MINUS},
+    {OP(FNegate), 32, 32, 1, {}, MINUS},
     {OP(Bitcast), 32, 32, 1, {SIGNALLING}, SIGNALLING},
     {OP(Select), 32, 32, 3, {1, SIGNALLING, 0}, SIGNALLING},
     {OP(FOrdNotEqual), 32, 1, 2, {SIGNALLING, ONE}, 0},
@@ -67,7 +67,7 @@ static const struct scalar_case {
     {EXT(FAbs), 32, 32, 1, {MINUS | SIGNALLING}, SIGNALLING},
     {EXT(Round), 32, 32, 1, {HALF}, NONE},
     {EXT(Sqrt), 32, 32, 1, {MINUS | ONE}, NONE},
-    {EXT(Log), 32, 32, 1, {0}, NONE},
+    {EXT(Log), 32, 32, 1, {}, NONE},
     {EXT(Asin), 32, 32, 1, {TWO}, NONE},
     {EXT(Atan2), 32, 32, 2, {0, 0}, NONE},
     {EXT(Pow), 32, 32, 2, {MINUS | TWO, TWO}, NONE},
@@ -76,7 +76,7 @@ static const struct scalar_case {
     {EXT(FClamp), 32, 32, 3, {ONE, TWO, ONE}, NONE},
     {EXT(SClamp), 32, 32, 3, {0, 1, 0xffffffff}, NONE},
     {EXT(SmoothStep), 32, 32, 3, {ONE, ONE, TWO}, NONE},
-    {EXT(Normalize), 32, 32, 1, {0}, NONE},
+    {EXT(Normalize), 32, 32, 1, {}, NONE},
     {EXT(Ldexp), 32, 32, 2, {SMALLEST, 129}, NONE},
 };
 
@@ -279,7 +279,7 @@ enum {
 static struct buffer compile_expressions(const char *type, const char *const *expressions,
                                          size_t count, bool at_run_time)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text,
                   "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n"
                   "layout(binding = 0) buffer Results { %s results[]; };\n",
@@ -345,7 +345,7 @@ START_TEST(folding_agrees_with_lavapipe)
     struct buffer after = run_plan(&(struct pass_plan){.passes = SHC_PASS_SPECIALIZE,
                                                        .spec_values = values,
                                                        .spec_value_count = VALUES},
-                                   buffer_span(&before), NULL);
+                                   buffer_span(&before), nullptr);
     assert_only_stores(buffer_span(&after), count);
 
     static struct driver_memory expected, actual;

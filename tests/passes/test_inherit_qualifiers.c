@@ -10,7 +10,7 @@ static const struct dialect {
     const char *options;
 } msl = {SHC_TARGET_MSL, "--msl --msl-version 20300"},
   hlsl = {SHC_TARGET_HLSL, "--hlsl --shader-model 50"},
-  dialects[] = {{SHC_TARGET_SPIRV, NULL},
+  dialects[] = {{SHC_TARGET_SPIRV, nullptr},
                 {SHC_TARGET_GLSL, "--no-es --version 450"},
                 {SHC_TARGET_ESSL, "--es --version 320"},
                 {SHC_TARGET_GLSL, "--no-es --version 400"},
@@ -28,7 +28,7 @@ static struct buffer convert(const struct buffer *module, const struct dialect *
 {
     const struct pass_plan plan = {.passes = SHC_PASS_INHERIT_QUALIFIERS,
                                    .target = dialect->target};
-    struct buffer after = run_plan(&plan, buffer_span(module), NULL);
+    struct buffer after = run_plan(&plan, buffer_span(module), nullptr);
     if (!dialect->options)
         return after;
     const struct buffer text = tool_convert(buffer_span(&after), dialect->options);
@@ -63,7 +63,7 @@ static void assert_qualifiers(const char *text, const char *fields, const char *
         const size_t length = strcspn(start, "\n");
         for (size_t i = 0; i < 5; i++) {
             const bool has = words[i] && memmem(start, length, words[i], strlen(words[i]));
-            ck_assert_msg(!words[i] || has == (strchr(letters, "fcnsi"[i]) != NULL),
+            ck_assert_msg(!words[i] || has == (strchr(letters, "fcnsi"[i]) != nullptr),
                           "wrong qualifiers: %.*s", (int)length, start);
         }
     }
@@ -90,7 +90,7 @@ START_TEST(every_field_has_its_qualifiers)
     if (strcmp(stage, "frag") == 0) /* Metal states interpolation on the fragment side alone */
         assert_qualifiers(
             (const char *)metal.data, c->fields,
-            (const char *[]){"flat", "centroid_", "_no_perspective", "sample_", NULL});
+            (const char *[]){"flat", "centroid_", "_no_perspective", "sample_", nullptr});
     assert_qualifiers(
         strstr((const char *)direct3d.data, "struct SPIRV_Cross_"), c->fields,
         (const char *[]){"nointerpolation ", "centroid ", "noperspective ", "sample ", "precise "});
@@ -192,7 +192,7 @@ START_TEST(stages_converted_apart_link_and_draw_the_same)
 {
     static const char *const kinds[] = {"vert", "tesc", "tese", "geom", "frag"};
     const struct pipeline *pipeline = &pipelines[_i];
-    struct buffer modules[5] = {0};
+    struct buffer modules[5] = {};
     for (size_t i = 0; i < 5; i++) {
         const char *stage = pipeline->stages[i];
         if (stage)
@@ -201,7 +201,7 @@ START_TEST(stages_converted_apart_link_and_draw_the_same)
     const struct driver_image expected = draw(modules, false);
     for (const struct dialect *dialect = dialects; dialect <= &dialects[pipeline->last];
          dialect++) {
-        struct buffer converted[5] = {0};
+        struct buffer converted[5] = {};
         for (size_t i = 0; i < 5; i++)
             if (modules[i].size)
                 converted[i] = convert(&modules[i], dialect);
@@ -281,8 +281,8 @@ START_TEST(a_flat_member_links_with_an_unqualified_output)
         tool_compile("vert", VERTEX("layout(location = 0) out Pair data;",
                                     "data = p; gl_Position /= gl_Position.w;")),
         load_case("struct_member_only_flat.spvasm")};
-    struct buffer texts[5] = {
-        convert(&modules[0], &dialects[GLSL_450]), [4] = convert(&modules[1], &dialects[GLSL_450])};
+    struct buffer texts[5] = {convert(&modules[0], &dialects[GLSL_450]),
+                              [4] = convert(&modules[1], &dialects[GLSL_450])};
     const struct driver_image image = draw(texts, true);
     ck_assert_float_eq(image.pixels[2][3][0], 0);
     ck_assert_float_eq_tol(image.pixels[2][3][3], 1 + 3.5F / (2 * DRIVER_SIDE), 1e-5F);
@@ -321,7 +321,7 @@ START_TEST(a_varying_that_the_caller_renames_is_named_by_location)
                                                        .target = SHC_TARGET_ESSL,
                                                        .edits = &edit,
                                                        .edit_count = 1},
-                                   buffer_span(&module), NULL);
+                                   buffer_span(&module), nullptr);
     ck_assert_uint_eq(count_text(buffer_span(&after), "\"io_location1_0\""), 1);
     ck_assert_uint_eq(count_text(buffer_span(&after), "\"io_soft_weight\""), 1);
     buffer_free(&module);
@@ -368,7 +368,7 @@ START_TEST(a_second_run_and_plain_varyings_change_nothing)
                        "b.a = p.colour;"));
     struct buffer module = load_case(cases[_i].file);
     for (shc_target target = SHC_TARGET_MSL; target <= SHC_TARGET_SPIRV; target++) {
-        struct buffer once = convert(&module, &(struct dialect){target, NULL});
+        struct buffer once = convert(&module, &(struct dialect){target, nullptr});
         ck_assert(!changes(&once, target) && !changes(&plain, target));
         buffer_free(&once);
     }

@@ -27,15 +27,15 @@ static const struct {
     const char *shadow;
     const char *code;
 } programs[] = {
-    {NULL, "void main() { a = vec4(1); EMIT }"},
-    {NULL, "void main() { for (int i = 0; i < N; i++) { a = vec4(i); a.x += 1; EMIT } }"},
-    {NULL, "void main() { a.xy = vec2(1); EMIT a.y = 2; a.x = 2; EMIT }"},
-    {NULL, "void main() { a = vec4(1); EMIT if (N > 0) a = vec4(2); else a = vec4(3); EMIT }"},
-    {NULL, "void main() { a = vec4(1); EMIT modf(vec4(N), a); EMIT }"},
-    {NULL, "void main() { a = vec4(1); if (N > 0) { EMIT return; } EMIT }"},
-    {NULL, "void main() { a = vec4(1); EMIT other = 1; EmitStreamVertex(1); }"},
-    {NULL, "void f() {} void set() { a = vec4(N); } void send() { f(); EMIT }\n"
-           "void main() { set(); f(); send(); f(); set(); send(); }"},
+    {nullptr, "void main() { a = vec4(1); EMIT }"},
+    {nullptr, "void main() { for (int i = 0; i < N; i++) { a = vec4(i); a.x += 1; EMIT } }"},
+    {nullptr, "void main() { a.xy = vec2(1); EMIT a.y = 2; a.x = 2; EMIT }"},
+    {nullptr, "void main() { a = vec4(1); EMIT if (N > 0) a = vec4(2); else a = vec4(3); EMIT }"},
+    {nullptr, "void main() { a = vec4(1); EMIT modf(vec4(N), a); EMIT }"},
+    {nullptr, "void main() { a = vec4(1); if (N > 0) { EMIT return; } EMIT }"},
+    {nullptr, "void main() { a = vec4(1); EMIT other = 1; EmitStreamVertex(1); }"},
+    {nullptr, "void f() {} void set() { a = vec4(N); } void send() { f(); EMIT }\n"
+              "void main() { set(); f(); send(); f(); set(); send(); }"},
     {"retained_a", "void main() { a = vec4(1); EMIT if (N > 0) a = vec4(2); EMIT }"},
     {"retained_a", "void main() { a = vec4(1); EMIT a[N] = 2; EMIT }"},
     {"retained_a", "void main() { a = vec4(1); EMIT other = a.x; EmitStreamVertex(1); }"},

@@ -8,10 +8,7 @@
 
 #define VALUES(...) \
     (const shc_spec_value[]){__VA_ARGS__}, ARRAY_SIZE(((const shc_spec_value[]){__VA_ARGS__}))
-#define BITS(id, bits)          \
-    {                           \
-        id, SHC_SPEC_BITS, bits \
-    }
+#define BITS(id, bits) {id, SHC_SPEC_BITS, bits}
 
 static struct pass_plan plan_for(shc_target target, const shc_spec_value *values, size_t count)
 {
@@ -25,7 +22,7 @@ static struct buffer specialize(const struct buffer *module, const shc_spec_valu
                                 size_t count)
 {
     const struct pass_plan plan = plan_for(SHC_TARGET_SPIRV, values, count);
-    return run_plan(&plan, buffer_span(module), NULL);
+    return run_plan(&plan, buffer_span(module), nullptr);
 }
 
 static bool mentions(const struct buffer *module, const char *text)
@@ -122,7 +119,7 @@ START_TEST(a_member_after_a_resized_array_keeps_its_offset)
         memcpy(&memory.words[0][0][4 * i], &(float){(float)(1 << i)}, sizeof(float));
     for (uint32_t count = 1; count <= 4; count++) {
         const struct pass_plan plan = plan_for(target, VALUES(BITS(0, count)));
-        struct buffer after = run_plan(&plan, buffer_span(&before), NULL);
+        struct buffer after = run_plan(&plan, buffer_span(&before), nullptr);
         const struct driver_image image =
             draw_as(target, buffer_span(&vertex), buffer_span(&after), &memory);
         ck_assert_float_eq(image.pixels[0][0][0], (float)(16 + (1 << count) - 1));
@@ -188,7 +185,7 @@ static const struct snippet {
 
 START_TEST(folds_what_is_certain_and_no_more)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(
         &text,
         "#version 450\n#extension GL_EXT_shader_16bit_storage : require\n"
@@ -197,7 +194,7 @@ START_TEST(folds_what_is_certain_and_no_more)
         "void main() { %s }",
         snippets[_i].body);
     struct buffer before = tool_compile("comp", (const char *)text.data),
-                  after = specialize(&before, NULL, 0);
+                  after = specialize(&before, nullptr, 0);
     ck_assert(mentions(&before, snippets[_i].gone) && !mentions(&after, snippets[_i].gone));
     ck_assert(mentions(&after, snippets[_i].kept));
     buffer_free(&text);
@@ -212,8 +209,8 @@ START_TEST(integer_bits_do_not_become_a_denormal_literal)
         "comp",
         "#version 450\nlayout(constant_id = 0) const uint A = 3;\n"
         "layout(binding = 0) buffer B { float f; }; void main() { f = uintBitsToFloat(A); }");
-    const struct pass_plan plan = plan_for(_i ? SHC_TARGET_ESSL : SHC_TARGET_SPIRV, NULL, 0);
-    struct buffer after = run_plan(&plan, buffer_span(&before), NULL);
+    const struct pass_plan plan = plan_for(_i ? SHC_TARGET_ESSL : SHC_TARGET_SPIRV, nullptr, 0);
+    struct buffer after = run_plan(&plan, buffer_span(&before), nullptr);
     ck_assert_int_eq(mentions(&after, "OpBitcast"), _i);
     buffer_free(&before);
     buffer_free(&after);
@@ -249,13 +246,13 @@ START_TEST(debug_info_and_unknown_instructions_survive)
     struct buffer source = read_file(SOURCE_DIR "/tests/cases/spec_dead_branch.frag"), before;
     ck_assert(tool_run("glslangValidator -V -gV --quiet --stdin -S frag -o /dev/stdout",
                        buffer_span(&source), &before));
-    struct buffer after = specialize(&before, NULL, 0);
+    struct buffer after = specialize(&before, nullptr, 0);
     ck_assert(mentions(&after, "DebugLine") && !mentions(&after, "OpFunctionCall"));
     buffer_free(&after);
 
     /* The call, in a dead branch, becomes an opcode from the future. */
     const uint32_t unknown = 0xfff0;
-    uint32_t call[5] = {0};
+    uint32_t call[5] = {};
     for (uint32_t *at = (uint32_t *)before.data + 5; !call[0]; at += *at >> 16) {
         if (*at == (5U << 16 | SpvOpFunctionCall)) {
             *at = 5U << 16 | unknown;
@@ -264,14 +261,14 @@ START_TEST(debug_info_and_unknown_instructions_survive)
     }
     struct pass_output output;
     struct error error;
-    const struct pass_plan plan = plan_for(SHC_TARGET_SPIRV, NULL, 0);
+    const struct pass_plan plan = plan_for(SHC_TARGET_SPIRV, nullptr, 0);
     ck_assert(passes_run(&plan, (const uint32_t *)before.data, before.size / 4, &output, &error) &&
               output.changed);
     ck_assert_ptr_nonnull(memmem(output.words, output.count * 4, call, sizeof call));
     for (size_t at = 5; at < output.count; at += output.words[at] >> 16)
         if (output.words[at] == (5U << 16 | unknown))
             output.words[at] = 5U << 16 | SpvOpFunctionCall;
-    ck_assert(tool_run("spirv-val -", span_of(output.words, output.count * 4), NULL));
+    ck_assert(tool_run("spirv-val -", span_of(output.words, output.count * 4), nullptr));
     free(output.words);
     buffer_free(&source);
     buffer_free(&before);

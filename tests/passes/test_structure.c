@@ -35,21 +35,21 @@ static const struct damage {
     {SpvOpIAdd, 2, 2, false, "a second time"},
     {SpvOpIAdd, 3, 0, false, "id 0 is used but never defined"},
     {SpvOpIAdd, 4, UINT32_MAX, false, "outside the module's bound"},
-    {SpvOpIAdd, 0, HEAD(5, SpvOpVectorShuffle), false, NULL},
+    {SpvOpIAdd, 0, HEAD(5, SpvOpVectorShuffle), false, nullptr},
     {SpvOpVariable, 0, HEAD(4, SpvOpLine), false, "never defined"},
     {SpvOpName, 3, 0x41414141, false, "OpName at word"},
     {SpvOpLoad, 4, SpvMemoryAccessVolatileMask, false, "too many operands"},
-    {SpvOpSource, 1, 11, false, NULL},
-    {SpvOpIAdd, 0, HEAD(5, 0xfff0), true, NULL},
-    {SpvOpCapability, 1, 0x7fff0000, true, NULL},
-    {SpvOpDecorate, 2, 0x7fff0000, true, NULL},
-    {SpvOpVariable, 3, 0x7fff0000, true, NULL},
-    {SpvOpLoad, 4, 0x40000000, true, NULL},
+    {SpvOpSource, 1, 11, false, nullptr},
+    {SpvOpIAdd, 0, HEAD(5, 0xfff0), true, nullptr},
+    {SpvOpCapability, 1, 0x7fff0000, true, nullptr},
+    {SpvOpDecorate, 2, 0x7fff0000, true, nullptr},
+    {SpvOpVariable, 3, 0x7fff0000, true, nullptr},
+    {SpvOpLoad, 4, 0x40000000, true, nullptr},
 };
 
 static void assert_verdict(const struct buffer *module, const char *message, bool unknown)
 {
-    struct error error = {0};
+    struct error error = {};
     bool has_unknown = false;
     const bool ok = spirv_check_structure(words_of(module), module->size / 4, &has_unknown, &error);
     ck_assert_msg(message ? !ok && strstr(error.message, message) : ok, "got \"%s\"",
@@ -60,7 +60,7 @@ static void assert_verdict(const struct buffer *module, const char *message, boo
 START_TEST(damage_is_named_and_novelty_is_noted)
 {
     struct buffer module = sample();
-    assert_verdict(&module, NULL, false);
+    assert_verdict(&module, nullptr, false);
     find_opcode(&module, damages[_i].opcode)[damages[_i].word] = damages[_i].value;
     assert_verdict(&module, damages[_i].message, damages[_i].unknown);
     buffer_free(&module);
@@ -74,7 +74,7 @@ START_TEST(ids_after_an_unknown_enumerant_are_checked)
     uint32_t *operands =
         _i ? find_opcode(&module, SpvOpFunction) + 3 : find_opcode(&module, SpvOpTypePointer) + 2;
     operands[0] = 0x40000000;
-    assert_verdict(&module, NULL, true);
+    assert_verdict(&module, nullptr, true);
     operands[1] = 900;
     assert_verdict(&module, "outside the module's bound", false);
     buffer_free(&module);
@@ -85,7 +85,7 @@ START_TEST(the_header_is_checked)
 {
     struct buffer module = sample();
     words_of(&module)[SPIRV_VERSION_WORD] = 0x10900;
-    assert_verdict(&module, NULL, true);
+    assert_verdict(&module, nullptr, true);
     words_of(&module)[SPIRV_BOUND_WORD] = UINT32_MAX;
     assert_verdict(&module, "above the format's limit", false);
     words_of(&module)[0] = 0;
@@ -111,7 +111,7 @@ static const struct {
 START_TEST(declarations_are_understood)
 {
     struct buffer module = assemble(declarations[_i].text);
-    assert_verdict(&module, NULL, declarations[_i].unknown);
+    assert_verdict(&module, nullptr, declarations[_i].unknown);
     buffer_free(&module);
 }
 END_TEST
@@ -176,7 +176,7 @@ static void load_and_compare(struct spirv_module *module, void *context)
     ck_assert(!module->has_unknown);
     comparison->inst = &module->heads[0];
     spv_context tools = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
-    ck_assert_msg(!spvBinaryParse(tools, comparison, words, count, NULL, compare_roles, NULL),
+    ck_assert_msg(!spvBinaryParse(tools, comparison, words, count, nullptr, compare_roles, nullptr),
                   "%s is read differently", spirv_opcode_name(comparison->inst->opcode));
     spvContextDestroy(tools);
     const uint32_t *written = spirv_write(module, &count);

@@ -35,7 +35,7 @@ START_TEST(the_caller_is_asked_once_and_obeyed)
     struct error error;
     const bool ok = passes_run(&plan, words_of(&module), module.size / 4, &output, &error);
     ck_assert_int_eq(referee.calls, 1);
-    ck_assert(ok == (_i != PASS_FAIL) && (output.words != NULL) == (_i == PASS_GO_ON));
+    ck_assert(ok == (_i != PASS_FAIL) && (output.words != nullptr) == (_i == PASS_GO_ON));
     ck_assert(ok || strcmp(error.message, "refused") == 0);
     free(output.words);
     buffer_free(&module);
@@ -103,7 +103,7 @@ START_TEST(debug_information_survives_until_it_is_stripped)
 {
     struct buffer module = compile_with_debug_info();
     struct buffer kept = run_plan(&(struct pass_plan){.passes = OUR_OWN & ~SHC_PASS_STRIP_DEBUG},
-                                  buffer_span(&module), NULL);
+                                  buffer_span(&module), nullptr);
     ck_assert_uint_eq(count_text(buffer_span(&kept), "\"retained_shade\""), 1);
     ck_assert_uint_eq(count_text(buffer_span(&kept), "DebugDeclare"), 2);
     ck_assert_uint_eq(count_opcode(buffer_span(&kept), SpvOpExtInst),
@@ -148,7 +148,7 @@ START_TEST(optimize_keeps_the_workgroup_size)
     const struct pass_plan plan = {.passes = SHC_PASS_OPTIMIZE | (_i ? SHC_PASS_SPECIALIZE : 0),
                                    .spec_values = &(shc_spec_value){.id = 0, .bits = 24},
                                    .spec_value_count = (size_t)_i};
-    struct buffer result = run_plan(&plan, buffer_span(&module), NULL);
+    struct buffer result = run_plan(&plan, buffer_span(&module), nullptr);
     ck_assert_uint_eq(count_variables(buffer_span(&result), SpvStorageClassFunction), 0);
     spirv_hide_source_languages(words_of(&result), result.size / 4);
     struct buffer text = tool_convert(buffer_span(&result), "--vulkan-semantics");
@@ -181,7 +181,7 @@ END_TEST
 START_TEST(deep_types_and_call_chains_do_not_overflow_the_stack)
 {
     const int depth = 100000;
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text,
                   "OpEntryPoint Geometry %%f%d \"main\" %%out\n"
                   "%%void = OpTypeVoid %%fn = OpTypeFunction %%void %%t0 = OpTypeFloat 32\n",

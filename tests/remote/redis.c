@@ -16,7 +16,7 @@ static redisReply *last_reply;
 
 bool redis_start(uint16_t port, const char *options)
 {
-    struct buffer command = {0};
+    struct buffer command = {};
     buffer_printf(&command,
                   "exec redis-server --bind 127.0.0.1 --port %u --unixsocket " REDIS_SOCKET
                   " --save '' --logfile redis.log %s",
@@ -24,11 +24,11 @@ bool redis_start(uint16_t port, const char *options)
     redis_process = fork();
     ck_assert(redis_process >= 0);
     if (redis_process == 0) {
-        execl("/bin/sh", "sh", "-c", command.data, NULL);
+        execl("/bin/sh", "sh", "-c", command.data, nullptr);
         _exit(EXIT_FAILURE);
     }
     buffer_free(&command);
-    for (; waitpid(redis_process, NULL, WNOHANG) == 0; sleep_us(2000)) {
+    for (; waitpid(redis_process, nullptr, WNOHANG) == 0; sleep_us(2000)) {
         context = redisConnectUnix(REDIS_SOCKET);
         if (context && !context->err)
             return true;
@@ -42,7 +42,7 @@ void redis_kill(void)
 {
     if (!redis_process)
         return;
-    ck_assert(kill(redis_process, SIGKILL) == 0 && waitpid(redis_process, NULL, 0) > 0);
+    ck_assert(kill(redis_process, SIGKILL) == 0 && waitpid(redis_process, nullptr, 0) > 0);
     redis_process = 0;
     redisFree(context);
 }
@@ -87,7 +87,7 @@ TCase *suite_add_redis_group(Suite *suite, const char *name)
 void change_machine(void)
 {
     stop_daemon();
-    ck_assert_int_eq(shell(NULL, "rm -rf cache"), 0);
+    ck_assert_int_eq(shell(nullptr, "rm -rf cache"), 0);
 }
 
 static json_t *remote_field(const char *name)

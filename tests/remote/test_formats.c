@@ -19,7 +19,7 @@ START_TEST(urls_are_taken_apart)
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
         struct remote_address address;
         struct error error;
-        struct buffer parts = {0};
+        struct buffer parts = {};
         ck_assert_msg(remote_address_parse(cases[i][0], &address, &error), "%s", cases[i][0]);
         buffer_printf(&parts, "%s|%s|%s|%u|%s|%u|%s", address.user, address.password, address.host,
                       address.port, address.local.sun_path, address.database, address.shown);
@@ -72,17 +72,17 @@ static enum value_kind decoded_kind(struct subject subject, struct span stored)
 
 static struct value some_result(void)
 {
-    struct buffer record = {0};
+    struct buffer record = {};
     struct error error;
-    ck_assert(
-        result_write(&(shc_result){.code = "void main() {}", .size = 14}, NULL, &record, &error));
+    ck_assert(result_write(&(shc_result){.code = "void main() {}", .size = 14}, nullptr, &record,
+                           &error));
     return (struct value){VALUE_RESULT, 1234, bytes_adopt(record.data, record.size)};
 }
 
 START_TEST(no_damage_goes_unnoticed)
 {
     const struct value result = some_result();
-    struct buffer stored = {0};
+    struct buffer stored = {};
     ck_assert(value_encode(&codec, conversion, &result, &stored));
     const struct value decoded = value_decode(&codec, conversion, buffer_span(&stored));
     ck_assert(decoded.kind == VALUE_RESULT && decoded.number == 1234);
@@ -115,13 +115,13 @@ START_TEST(a_right_checksum_does_not_excuse_nonsense)
         {conversion, altered},
         {conversion, unterminated},
         {validation, some_result()},
-        {conversion, {VALUE_RESULT, 0, NULL}},
-        {conversion, {VALUE_VERDICT, VERDICT_VALID, NULL}},
-        {validation, {VALUE_VERDICT, VERDICT_NONE, NULL}},
+        {conversion, {VALUE_RESULT, 0, nullptr}},
+        {conversion, {VALUE_VERDICT, VERDICT_VALID, nullptr}},
+        {validation, {VALUE_VERDICT, VERDICT_NONE, nullptr}},
         {conversion, {VALUE_REFUSAL, SHC_ERROR_INVALID, bytes_copy(span_of("\4\0\0\0text", 8))}},
         {conversion, {VALUE_REFUSAL, SHC_OK, bytes_copy(span_of("\3\0\0\0why", 8))}},
     };
-    struct buffer stored = {0};
+    struct buffer stored = {};
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
         ck_assert(value_encode(&codec, cases[i].subject, &cases[i].value, &stored));
         ck_assert_msg(!decoded_kind(cases[i].subject, buffer_span(&stored)), "case %zu", i);
@@ -134,9 +134,9 @@ END_TEST
 START_TEST(the_format_is_fixed)
 {
     ck_assert_str_eq(subject_name(validation).text, "shc1:v:01000000000000000200000000000000");
-    struct buffer stored = {0};
-    ck_assert(value_encode(&codec, validation, &(struct value){VALUE_VERDICT, VERDICT_VALID, NULL},
-                           &stored));
+    struct buffer stored = {};
+    ck_assert(value_encode(&codec, validation,
+                           &(struct value){VALUE_VERDICT, VERDICT_VALID, nullptr}, &stored));
     const uint32_t trailer[] = {1, 0, 2, 0, 1, 2, 1, 0};
     const shc_hash checksum = hash_bytes(trailer, sizeof trailer);
     ck_assert_uint_eq(stored.size, sizeof trailer + sizeof checksum);

@@ -13,7 +13,7 @@
 
 static void fill_server(void)
 {
-    run_batch(1, BATCH, NULL);
+    run_batch(1, BATCH, nullptr);
     change_machine();
 }
 
@@ -93,7 +93,7 @@ START_TEST(corrupted_in_mid_batch)
     /* One more machine meets the rest of the damage, and then all is mended. */
     change_machine();
     fill_server();
-    ck_assert_uint_eq(run_batch(1, BATCH, NULL), BATCH);
+    ck_assert_uint_eq(run_batch(1, BATCH, nullptr), BATCH);
 }
 END_TEST
 
@@ -110,7 +110,7 @@ END_TEST
 START_TEST(stop_flushes_to_a_server_that_has_just_come_back)
 {
     redis_kill();
-    run_batch(1, 20, NULL);
+    run_batch(1, 20, nullptr);
     redis_start(0, "");
     stop_daemon();
     ck_assert_int_eq(redis("DBSIZE")->integer, 40);
@@ -121,7 +121,7 @@ START_TEST(stop_does_not_wait_for_a_paused_server)
 {
     setenv("SHADERCACHE_REMOTE_TIMEOUT_MS", "100", 1);
     pause_server();
-    run_batch(1, 20, NULL);
+    run_batch(1, 20, nullptr);
     ck_assert_int_eq(remote_statistic("writes_queued"), 40);
     stop_daemon();
     ck_assert_int_eq(statistic("entries"), 20);
@@ -148,7 +148,7 @@ static bool serve_as_impostor(uint32_t which)
 {
     static const char filler[64 * KIB];
     const char *opening = impostors[which].opening;
-    for (int peer; (peer = accept(listener, NULL, NULL)) >= 0; close(peer)) {
+    for (int peer; (peer = accept(listener, nullptr, nullptr)) >= 0; close(peer)) {
         ssize_t sent = send(peer, opening, strlen(opening), MSG_NOSIGNAL);
         for (; sent >= 0; sleep_us(impostors[which].step_us))
             sent = send(peer, filler, impostors[which].bytes_a_step, MSG_NOSIGNAL);

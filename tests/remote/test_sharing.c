@@ -13,17 +13,17 @@
 static void assert_no_worker_ran(void)
 {
     ck_assert_int_eq(statistic("conversions") + statistic("validations"), 0);
-    ck_assert_int_eq(shell(NULL, "pgrep -P %d", (int)statistic("pid")), 1);
+    ck_assert_int_eq(shell(nullptr, "pgrep -P %d", (int)statistic("pid")), 1);
 }
 
 START_TEST(a_second_daemon_converts_and_validates_nothing)
 {
-    ck_assert_uint_eq(run_batch(1, 200, NULL), 0);
+    ck_assert_uint_eq(run_batch(1, 200, nullptr), 0);
     ck_assert_int_eq(statistic("validations"), 200);
     change_machine();
     ck_assert_int_eq(redis("DBSIZE")->integer, 400);
 
-    ck_assert_uint_eq(run_batch(1, 200, NULL), 200);
+    ck_assert_uint_eq(run_batch(1, 200, nullptr), 200);
     assert_no_worker_ran();
     ck_assert_int_eq(remote_statistic("hits"), 400);
     ck_assert_int_eq(remote_statistic("writes"), 0);
@@ -32,7 +32,7 @@ START_TEST(a_second_daemon_converts_and_validates_nothing)
     /* What came from the remote is now this machine's own, verdicts included. */
     stop_daemon();
     redis_kill();
-    run_batch(1, 200, NULL);
+    run_batch(1, 200, nullptr);
     assert_no_worker_ran();
 }
 END_TEST
@@ -41,7 +41,7 @@ START_TEST(both_steps_from_source_are_shared)
 {
     for (int machine = 0; machine < 2; machine++) {
         change_machine();
-        ck_assert_int_eq(shell(NULL,
+        ck_assert_int_eq(shell(nullptr,
                                "shadercache convert " SOURCE_DIR "/examples/shaders/textured.frag "
                                "--to msl > %d.txt",
                                machine),
@@ -49,7 +49,7 @@ START_TEST(both_steps_from_source_are_shared)
     }
     assert_no_worker_ran();
     ck_assert_int_eq(remote_statistic("hits"), 3);
-    ck_assert_int_eq(shell(NULL, "grep -q ^fragment 0.txt && cmp 0.txt 1.txt"), 0);
+    ck_assert_int_eq(shell(nullptr, "grep -q ^fragment 0.txt && cmp 0.txt 1.txt"), 0);
 }
 END_TEST
 
@@ -72,9 +72,9 @@ END_TEST
 static void write_large_module(void)
 {
     ck_assert_int_eq(
-        shell(NULL, "(echo '#version 450'; echo 'layout(location=0) out float o; void main() {';"
-                    "seq -f 'o = o * o + %%g.5;' 6000; echo '}') > large.frag &&"
-                    "glslangValidator -V large.frag -o large.spv"),
+        shell(nullptr, "(echo '#version 450'; echo 'layout(location=0) out float o; void main() {';"
+                       "seq -f 'o = o * o + %%g.5;' 6000; echo '}') > large.frag &&"
+                       "glslangValidator -V large.frag -o large.spv"),
         0);
 }
 
@@ -84,7 +84,7 @@ START_TEST(a_large_module_is_fetched_once_and_stored_with_its_input)
     write_large_module();
     for (int machine = 0; machine < 2; machine++) {
         change_machine();
-        ck_assert_int_eq(shell(NULL,
+        ck_assert_int_eq(shell(nullptr,
                                "for to in msl hlsl; do shadercache convert large.spv --to "
                                "$to || exit; done > %d.txt",
                                machine),
@@ -93,7 +93,7 @@ START_TEST(a_large_module_is_fetched_once_and_stored_with_its_input)
     assert_no_worker_ran();
     ck_assert_int_eq(remote_statistic("hits"), 3);
     ck_assert_int_eq(statistic("entries"), 2);
-    ck_assert_int_eq(shell(NULL, "cmp 0.txt 1.txt"), 0);
+    ck_assert_int_eq(shell(nullptr, "cmp 0.txt 1.txt"), 0);
 }
 END_TEST
 
@@ -121,7 +121,7 @@ START_TEST(a_refusal_is_shared_but_a_limit_is_not)
     change_machine();
     setenv("SHADERCACHE_CPU_MS", "1", 1);
     write_large_module();
-    ck_assert_int_eq(shell(NULL, "shadercache convert large.spv --to msl 2>&1 | grep -q cpu_ms"),
+    ck_assert_int_eq(shell(nullptr, "shadercache convert large.spv --to msl 2>&1 | grep -q cpu_ms"),
                      0);
     stop_daemon();
     ck_assert_int_eq(redis("DBSIZE")->integer, 1);
@@ -143,12 +143,12 @@ START_TEST(only_the_same_build_shares)
 {
     convert_numbered(client, 1);
     ck_assert_int_eq(
-        shell(NULL, "cp " BUILD_DIR "/shadercached " BUILD_DIR "/shadercache-worker ."), 0);
+        shell(nullptr, "cp " BUILD_DIR "/shadercached " BUILD_DIR "/shadercache-worker ."), 0);
     shc_client *other = new_client(&(shc_client_settings){.daemon = "./shadercached"});
     change_machine();
     ck_assert_int_eq(convert_numbered(other, 1), SHC_SERVED_REMOTE);
     change_machine();
-    ck_assert_int_eq(shell(NULL, "echo >> shadercache-worker"), 0);
+    ck_assert_int_eq(shell(nullptr, "echo >> shadercache-worker"), 0);
     ck_assert_int_eq(convert_numbered(other, 1), SHC_SERVED_CONVERTED);
     shc_client_destroy(&other);
 }
@@ -204,7 +204,7 @@ START_TEST(tcp_with_a_password_and_a_database)
     redis("SELECT 3");
     ck_assert_int_eq(redis("DBSIZE")->integer, 1);
 
-    ck_assert_int_eq(shell(NULL, "printf '\\357\\273\\277%%s \\r\\n' '%s' > password", PASSWORD),
+    ck_assert_int_eq(shell(nullptr, "printf '\\357\\273\\277%%s \\r\\n' '%s' > password", PASSWORD),
                      0);
     setenv("SHADERCACHE_REMOTE_PASSWORD_FILE", "password", 1);
     set_remote("redis://127.0.0.1:%u/3", port);
@@ -247,7 +247,7 @@ END_TEST
 START_TEST(off_overrides_the_config_file)
 {
     ck_assert_int_eq(
-        shell(NULL,
+        shell(nullptr,
               "mkdir shadercache; echo \"remote = $SHADERCACHE_REMOTE\" > shadercache/config"),
         0);
     set_remote("off");

@@ -39,7 +39,7 @@ struct buffer dxbc_sample(uint32_t number, size_t size)
         0x0100003e,                                                 /* ret */
     };
     /* clang-format on */
-    struct buffer out = {0};
+    struct buffer out = {};
     buffer_append(&out, head, sizeof head);
     do
         buffer_append(&out, step, sizeof step);

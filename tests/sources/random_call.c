@@ -81,7 +81,7 @@ static void fill_interface(uint64_t *seed, struct call *call)
         .type = VKD3D_SHADER_STRUCTURE_TYPE_SCAN_DESCRIPTOR_INFO};
     struct vkd3d_shader_compile_info info = call->info;
     info.next = &scan;
-    ck_assert(vkd3d_shader_scan(&info, NULL) == VKD3D_OK &&
+    ck_assert(vkd3d_shader_scan(&info, nullptr) == VKD3D_OK &&
               scan.descriptor_count <= MAX_ENTRIES / 2);
     call->interface =
         (struct vkd3d_shader_interface_info){.type = VKD3D_SHADER_STRUCTURE_TYPE_INTERFACE_INFO,
@@ -100,7 +100,7 @@ static void fill_target(uint64_t *seed, struct call *call)
 {
     static const enum vkd3d_shader_spirv_extension demote =
         VKD3D_SHADER_SPIRV_EXTENSION_EXT_DEMOTE_TO_HELPER_INVOCATION;
-    static const char *const entry_points[] = {NULL, "main", "start"};
+    static const char *const entry_points[] = {nullptr, "main", "start"};
     call->parameter = (struct vkd3d_shader_parameter){
         .name = VKD3D_SHADER_PARAMETER_NAME_RASTERIZER_SAMPLE_COUNT,
         .type = VKD3D_SHADER_PARAMETER_TYPE_IMMEDIATE_CONSTANT + random_below(seed, 2),
@@ -124,7 +124,7 @@ static void fill_target(uint64_t *seed, struct call *call)
     call->domain.type = VKD3D_SHADER_STRUCTURE_TYPE_SPIRV_DOMAIN_SHADER_TARGET_INFO;
     call->domain.output_primitive = 1 + random_below(seed, 4);
     call->domain.partitioning = 1 + random_below(seed, 4);
-    target->next = random_below(seed, 2) ? &call->domain : NULL;
+    target->next = random_below(seed, 2) ? &call->domain : nullptr;
 }
 
 static void fill_feedback(uint64_t *seed, struct call *call)

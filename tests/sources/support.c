@@ -50,8 +50,8 @@ void assert_refuses(const char *arguments, const char *expected)
 
 void assert_same_module(const char *arguments, const char *oracle)
 {
-    ck_assert_msg(shell(NULL, "%s 2>&1", oracle) == 0, "%s failed", oracle);
+    ck_assert_msg(shell(nullptr, "%s 2>&1", oracle) == 0, "%s failed", oracle);
     assert_outcome(arguments, "--to spirv -o ours.spv", 0, "");
-    ck_assert_msg(shell(NULL, "cmp ours.spv expected.spv") == 0, "convert %s differs from %s",
+    ck_assert_msg(shell(nullptr, "cmp ours.spv expected.spv") == 0, "convert %s differs from %s",
                   arguments, oracle);
 }

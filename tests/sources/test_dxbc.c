@@ -23,7 +23,7 @@ START_TEST(it_compiles_as_vkd3d_compiler_does)
 
 static void put_registers(const char *first, uint32_t texture_binding)
 {
-    struct buffer config = {0};
+    struct buffer config = {};
     buffer_printf(
         &config,
         "{\"options\": {\"vulkan_semantics\": true}, \"registers\": [%s"
@@ -110,8 +110,9 @@ static void compare_with_vkd3d_compiler(const char *path, struct span content)
 {
     const char *name = strrchr(path, '/') + 1;
     put_bytes("a.dxbc", content);
-    ck_assert_msg(shell(NULL, VKD3D "a.dxbc 2>/dev/null && shadercache convert a.dxbc --to spirv "
-                                    "--validate structure | cmp - expected.spv") == 0,
+    ck_assert_msg(shell(nullptr,
+                        VKD3D "a.dxbc 2>/dev/null && shadercache convert a.dxbc --to spirv "
+                              "--validate structure | cmp - expected.spv") == 0,
                   "%s differs", name);
 }
 

@@ -12,7 +12,7 @@ START_TEST(edits_miss_and_file_times_do_not)
     put_text("lib/inner.h", "#define VALUE (2.0 * SCALE)\n");
 #define RUN "src/a.frag --to glsl -I lib "
     assert_prints(RUN "-DSCALE=3", "value = 6.0;");
-    ck_assert(shell(NULL, "touch -d 2001-01-01 src/* lib/* && cp -r src moved") == 0);
+    ck_assert(shell(nullptr, "touch -d 2001-01-01 src/* lib/* && cp -r src moved") == 0);
     put_text("src/unused.h", "2");
     assert_served(RUN "-DSCALE=3", "memory");
     assert_served("moved/a.frag --to glsl -I ./lib/ --define SCALE=3", "memory");
@@ -22,7 +22,7 @@ START_TEST(edits_miss_and_file_times_do_not)
     assert_prints(RUN "-DSCALE", "value = 2.0;");
     assert_prints(RUN "-DSCALE=4 -DSCALE=7", "value = 14.0;");
     put_text("lib/inner.h", "#define VALUE (5.0 * SCALE)\n");
-    ck_assert(shell(NULL, "touch -d 2001-01-01 lib/*") == 0);
+    ck_assert(shell(nullptr, "touch -d 2001-01-01 lib/*") == 0);
     assert_prints(RUN "-DSCALE=3", "value = 15.0;");
     put_text("src/inner.h", "#define VALUE 9.0\n");
     assert_prints(RUN "-DSCALE=3", "value = 9.0;");
@@ -81,7 +81,7 @@ START_TEST(files_as_editors_save_them_give_the_same_module)
 static shc_status convert_including(const char *name, const shc_include *includes, size_t count,
                                     shc_result *result)
 {
-    struct buffer source = {0};
+    struct buffer source = {};
     buffer_printf(&source, HEAD "#include \"%s\"\n" MAIN, name);
     const shc_request request = {.code = source.data,
                                  .size = source.size,
@@ -101,7 +101,7 @@ START_TEST(only_the_caller_supplies_files)
     snprintf(path, sizeof path, "%s/real.h", scratch);
     put_text(path, "#define VALUE 1.0\n");
     shc_result result;
-    ck_assert_int_eq(convert_including(path, NULL, 0, &result), SHC_ERROR_CONVERSION);
+    ck_assert_int_eq(convert_including(path, nullptr, 0, &result), SHC_ERROR_CONVERSION);
     ck_assert(strstr(result.message, SHC_SOURCE_NAME ":3: '#include' : the file was not found"));
     shc_result_release(&result);
 
@@ -120,8 +120,9 @@ START_TEST(only_the_caller_supplies_files)
 
 START_TEST(too_many_files_are_refused)
 {
-    ck_assert(shell(NULL, "seq 4097 | xargs touch && (echo '#version 450'; seq -f '#include <%%g>' "
-                          "4097) > a.frag") == 0);
+    ck_assert(shell(nullptr,
+                    "seq 4097 | xargs touch && (echo '#version 450'; seq -f '#include <%%g>' "
+                    "4097) > a.frag") == 0);
     assert_refuses("a.frag --to msl", "the limit of 4096 files");
 }
 

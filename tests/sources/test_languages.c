@@ -63,7 +63,7 @@ START_TEST(assembly_assembles_as_spirv_as_does)
 {
 #define CASE SOURCE_DIR "/tests/cases/geom_two_entry_points.spvasm"
     assert_same_module("'" CASE "'", "spirv-as --target-env spv1.0 -o expected.spv '" CASE "'");
-    ck_assert(shell(NULL, "tr '\\n' '\\r' < '" CASE "' > cr.spvasm") == 0);
+    ck_assert(shell(nullptr, "tr '\\n' '\\r' < '" CASE "' > cr.spvasm") == 0);
     assert_same_module("cr.spvasm", "true");
     put_text("bad.spvasm", "OpCapability Shader\nOpNothing\n");
     assert_refuses("bad.spvasm --to msl", "bad.spvasm: cannot assemble SPIR-V: line 2");
@@ -101,10 +101,11 @@ START_TEST(what_a_target_lacks_is_named)
     put_text("b.vert", "#version 450\nvoid main() { gl_PointSize = 1.0; }\n");
     assert_prints("a.vert --to msl --json", "doubles, which Metal lacks");
     assert_prints("b.vert --to essl --set version=450 --json", "ESSL has no version 450");
-    ck_assert_int_eq(shell(NULL, "shadercache convert b.vert --to glsl --json | grep -q note"), 1);
+    ck_assert_int_eq(shell(nullptr, "shadercache convert b.vert --to glsl --json | grep -q note"),
+                     1);
     assert_refuses("b.vert --to hlsl --set shader_model=50", "point_size_compat");
     assert_refuses("a.geom --to hlsl --set shader_model=50", "cannot express the geometry stage");
-    ck_assert_int_eq(shell(NULL, "shadercache reflect a.vert | grep -q base_vertex"), 0);
+    ck_assert_int_eq(shell(nullptr, "shadercache reflect a.vert | grep -q base_vertex"), 0);
 }
 
 START_TEST(a_source_may_end_with_its_terminator)
@@ -177,7 +178,7 @@ START_TEST(a_job_leaves_nothing_for_the_next)
         "void main() { gl_ClipDistance[1] = gl_PointSize = 2; gl_Position = vec4(3); }"};
     setenv("SHADERCACHE_WORKERS", "1", 1);
     for (size_t i = 0; i < ARRAY_SIZE(bodies); i++) {
-        struct buffer source = {0};
+        struct buffer source = {};
         buffer_printf(&source, "#version 450\n%s\n", bodies[i]);
         put_bytes("a.vert", buffer_span(&source));
         assert_same_module("a.vert", GLSLANG "-V a.vert");
@@ -190,7 +191,7 @@ START_TEST(a_job_leaves_nothing_for_the_next)
 #ifdef __linux__
     /* The tables are the worker's only read-only memory that no file backs. */
     if (!IS_SANITIZED)
-        ck_assert(shell(NULL,
+        ck_assert(shell(nullptr,
                         "for worker in $(pgrep -P %d); do cat /proc/$worker/maps; done | grep -q ' "
                         "r--p 0* 00:00 0 *$'",
                         (int)statistic("pid")) == 0);

@@ -21,7 +21,7 @@ START_TEST(letters_arrive_whole_and_in_order)
     for (uint32_t received = 0; received < 200; received++) {
         while (mailbox_put(&mailbox, &(struct message){.parts[1] = letter_of(sent)}))
             sent++;
-        struct buffer letter = {0};
+        struct buffer letter = {};
         const struct span expected = letter_of(received);
         ck_assert(mailbox_take(&mailbox, &letter) && letter.size == expected.size);
         ck_assert(memcmp(letter.data, expected.data, expected.size) == 0);

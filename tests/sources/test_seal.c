@@ -9,7 +9,7 @@
 
 static volatile uint8_t *map_and_seal(void)
 {
-    uint8_t *memory = mmap(NULL, 2 * SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uint8_t *memory = mmap(nullptr, 2 * SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     ck_assert(memory != MAP_FAILED && mprotect(memory, SIZE, PROT_READ | PROT_WRITE) == 0);
     memset(memory, 7, SIZE);
     ck_assert(seal_apply(memory, SIZE));

@@ -29,7 +29,7 @@ static void load_shim(void)
 {
     setenv("VKD3D_SHADER_DEBUG", "none", 1);
     void *shim = dlopen(SHIM_PATH, RTLD_NOW);
-    void *function = shim ? dlsym(shim, "vkd3d_shader_compile") : NULL;
+    void *function = shim ? dlsym(shim, "vkd3d_shader_compile") : nullptr;
     ck_assert(function);
     memcpy(&shim_compile, &function, sizeof function);
     /* The shim would give up on a daemon that is slow to start. */
@@ -38,8 +38,8 @@ static void load_shim(void)
 
 static bool agrees(const struct vkd3d_shader_compile_info *info)
 {
-    struct vkd3d_shader_code ours = {0};
-    struct vkd3d_shader_code real = {0};
+    struct vkd3d_shader_code ours = {};
+    struct vkd3d_shader_code real = {};
     char *our_messages;
     char *real_messages;
     const int status = vkd3d_shader_compile(info, &real, &real_messages);
@@ -80,7 +80,7 @@ static bool vkd3d_survives(const struct vkd3d_shader_compile_info *info)
     if (child == 0) {
         close(STDERR_FILENO);
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-        vkd3d_shader_compile(info, &(struct vkd3d_shader_code){0}, NULL);
+        vkd3d_shader_compile(info, &(struct vkd3d_shader_code){}, nullptr);
         _exit(0);
     }
     int status;
@@ -165,7 +165,7 @@ static bool agrees_on_samples(uint32_t first)
 
 static void *compile_in_thread(void *first)
 {
-    return agrees_on_samples(*(const uint32_t *)first) ? first : NULL;
+    return agrees_on_samples(*(const uint32_t *)first) ? first : nullptr;
 }
 
 START_TEST(threads_and_forked_children_fill_the_cache)
@@ -175,7 +175,7 @@ START_TEST(threads_and_forked_children_fill_the_cache)
     uint32_t firsts[THREADS];
     for (uint32_t i = 0; i < THREADS; i++) {
         firsts[i] = i * CALLS_PER_THREAD;
-        ck_assert(pthread_create(&threads[i], NULL, compile_in_thread, &firsts[i]) == 0);
+        ck_assert(pthread_create(&threads[i], nullptr, compile_in_thread, &firsts[i]) == 0);
     }
     for (size_t i = 0; i < THREADS; i++) {
         void *agreed;
@@ -219,7 +219,7 @@ static bool can_preload(void)
 static void run_compiler(const char *environment)
 {
     ck_assert(
-        shell(NULL,
+        shell(nullptr,
               "%s vkd3d-compiler -o ours.spv a.dxbc && cmp ours.spv expected.spv && rm ours.spv",
               environment) == 0);
 }
@@ -231,7 +231,7 @@ START_TEST(an_unmodified_program_uses_it)
     struct buffer dxbc = dxbc_sample(1, 0);
     put_bytes("a.dxbc", buffer_span(&dxbc));
     buffer_free(&dxbc);
-    ck_assert(shell(NULL, "vkd3d-compiler -o expected.spv a.dxbc") == 0);
+    ck_assert(shell(nullptr, "vkd3d-compiler -o expected.spv a.dxbc") == 0);
     run_compiler(PRELOAD "SHADERCACHE_NO_START=1");
     run_compiler(PRELOAD "SHADERCACHE_DAEMON=./absent");
     ck_assert_int_eq(statistic("entries"), 0);
@@ -244,8 +244,8 @@ START_TEST(an_unmodified_program_uses_it)
     /* Another release, and another build of this one. */
     put_text("version.c", "#include <stdlib.h>\nconst char *vkd3d_shader_get_version(void)\n"
                           "{ return getenv(\"VERSION\"); }\n");
-    ck_assert(
-        shell(NULL, "cc -shared -fPIC -o version.so version.c && cp '" SHIM_PATH "' shim.so") == 0);
+    ck_assert(shell(nullptr,
+                    "cc -shared -fPIC -o version.so version.c && cp '" SHIM_PATH "' shim.so") == 0);
     for (int i = 0; i < 2; i++) {
         run_compiler("LD_PRELOAD=./shim.so:./version.so VERSION='vkd3d-shader 99.1'");
         run_compiler("LD_PRELOAD=./shim.so:./version.so VERSION='vkd3d-shader " VKD3D_RELEASE
@@ -266,7 +266,7 @@ static void run_demo(const char *environment, const char *demo, const char *pict
         "while kill -0 $demo && shot $3 && [ $(colours $3) -lt 30 ]; do sleep 0.2; done\n"
         "sleep 0.2; shot $3; kill $demo\n";
     put_text("demo.sh", script);
-    ck_assert_msg(shell(NULL, "xvfb-run -a -s '-screen 0 640x480x24' sh demo.sh '%s' %s %s 2>&1",
+    ck_assert_msg(shell(nullptr, "xvfb-run -a -s '-screen 0 640x480x24' sh demo.sh '%s' %s %s 2>&1",
                         environment, demo, picture) == 0,
                   "%s did not run", demo);
 }
@@ -275,7 +275,7 @@ START_TEST(the_demos_draw_the_same_and_convert_once)
 {
     if (!can_preload())
         return;
-    ck_assert(shell(NULL, "cp '" SHIM_PATH "' shim.so") == 0);
+    ck_assert(shell(nullptr, "cp '" SHIM_PATH "' shim.so") == 0);
     statistic("pid");
     run_demo("", "vkd3d-triangle", "plain");
     run_demo("LD_PRELOAD=./shim.so", "vkd3d-triangle", "first");
@@ -290,7 +290,7 @@ START_TEST(the_demos_draw_the_same_and_convert_once)
     run_demo("LD_PRELOAD=./shim.so", "vkd3d-gears", "gears");
     ck_assert_int_eq(statistic("conversions"), conversions);
     ck_assert_int_ge(statistic("hits"), hits + conversions);
-    ck_assert(shell(NULL, "cmp plain first && cmp plain second") == 0);
+    ck_assert(shell(nullptr, "cmp plain first && cmp plain second") == 0);
 }
 
 Suite *test_suite(void)

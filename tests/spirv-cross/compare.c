@@ -13,8 +13,8 @@ void compile_shader(const char *name)
     const char *compiler = strstr(name, ".spvasm")
                                ? "spirv-as --target-env spv1.0"
                                : "glslangValidator --quiet --target-env vulkan1.1";
-    ck_assert_int_eq(shell(NULL, "%s '" SOURCE_DIR "/tests/spirv-cross/shaders/%s' -o %s", compiler,
-                           name, module),
+    ck_assert_int_eq(shell(nullptr, "%s '" SOURCE_DIR "/tests/spirv-cross/shaders/%s' -o %s",
+                           compiler, name, module),
                      0);
 }
 

@@ -35,7 +35,7 @@ START_TEST(every_flag_has_a_sample)
     for (size_t i = 0; i < ARRAY_SIZE(modelled); i++) {
         char word[128];
         snprintf(word, sizeof word, " %s ", modelled[i]);
-        bool found = strstr(neutral, word) != NULL;
+        bool found = strstr(neutral, word) != nullptr;
         for (size_t s = 0; s < ARRAY_SIZE(samples); s++)
             found |= strcmp(samples[s].flag, modelled[i]) == 0;
         ck_assert_msg(found, "%s has no sample", modelled[i]);
@@ -74,7 +74,7 @@ END_TEST
 /* Flags for other languages and stages too, whose effects the key must not overlook. */
 static void compare_mixture(const char *module, uint64_t *seed)
 {
-    struct buffer flags = {0};
+    struct buffer flags = {};
     const char *language = languages[random_below(seed, ARRAY_SIZE(languages))];
     buffer_printf(&flags, "%s", language);
     for (uint32_t left = random_below(seed, 12); left; left--) {

@@ -81,10 +81,10 @@ END_TEST
 START_TEST(default_passes_stay_off)
 {
     const char *source = SOURCE_DIR "/tests/cases/geom_write_once.geom";
-    ck_assert_int_eq(shell(NULL, "glslangValidator --quiet -V '%s' -o g.spv", source), 0);
-    ck_assert_int_eq(shell(NULL, "shadercache convert g.spv --to glsl -o passed"), 0);
+    ck_assert_int_eq(shell(nullptr, "glslangValidator --quiet -V '%s' -o g.spv", source), 0);
+    ck_assert_int_eq(shell(nullptr, "shadercache convert g.spv --to glsl -o passed"), 0);
     ck_assert(compare("$X g.spv"));
-    ck_assert_int_eq(shell(NULL, DROP_IN " g.spv | cmp -s - passed"), 1);
+    ck_assert_int_eq(shell(nullptr, DROP_IN " g.spv | cmp -s - passed"), 1);
     ck_assert_int_eq(statistic("bypasses"), 0);
 }
 END_TEST
@@ -110,11 +110,12 @@ static void assert_says(const char *command, const char *words, const char *end)
 
 START_TEST(it_never_takes_itself_for_the_real_program)
 {
-    ck_assert_int_eq(shell(NULL, "X='" BUILD_DIR "/" DROP_IN "'; mkdir link copy script text && "
-                                 "ln -s \"$X\" link/spirv-cross && cp \"$X\" copy/spirv-cross && "
-                                 "printf '#!/bin/sh\\nexec \"%%s\" \"$@\"\\n' \"$X\" "
-                                 ">script/spirv-cross && chmod +x script/spirv-cross && "
-                                 ": >text/spirv-cross"),
+    ck_assert_int_eq(shell(nullptr,
+                           "X='" BUILD_DIR "/" DROP_IN "'; mkdir link copy script text && "
+                           "ln -s \"$X\" link/spirv-cross && cp \"$X\" copy/spirv-cross && "
+                           "printf '#!/bin/sh\\nexec \"%%s\" \"$@\"\\n' \"$X\" "
+                           ">script/spirv-cross && chmod +x script/spirv-cross && "
+                           ": >text/spirv-cross"),
                      0);
     const char *const orders[] = {"link:copy:script", "script:text:link", "copy:copy::script"};
     for (size_t i = 0; i < ARRAY_SIZE(orders); i++) {
@@ -158,7 +159,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("spirv-cross program");
     TCase *group = suite_add_cache_group(suite, "program");
-    tcase_add_checked_fixture(group, set_up, NULL);
+    tcase_add_checked_fixture(group, set_up, nullptr);
     tcase_add_loop_test(group, a_run_misses_and_then_hits, 0, ARRAY_SIZE(cached));
     tcase_add_test(group, the_real_program_answers_the_rest);
     tcase_add_test(group, default_passes_stay_off);

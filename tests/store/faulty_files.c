@@ -93,7 +93,7 @@ static void settle(struct shadow *shadow, uint64_t *seed)
         const uint8_t *bytes = reader_take(&reader, change.size);
         if (!seed || random_below(seed, lose_one_in))
             apply_change(&shadow->synced, change, bytes,
-                         seed && random_below(seed, lose_one_in) < 4 ? seed : NULL);
+                         seed && random_below(seed, lose_one_in) < 4 ? seed : nullptr);
     }
     shadow->unsynced.size = 0;
 }
@@ -124,16 +124,15 @@ static int faulty_truncate(sqlite3_file *file, sqlite3_int64 size)
 {
     if (fails(false))
         return SQLITE_IOERR_TRUNCATE;
-    note_change(file, size, span_of(NULL, 0));
+    note_change(file, size, span_of(nullptr, 0));
     return tail_of(file)->real->xTruncate(file, size);
 }
 
-static int faulty_sync(sqlite3_file *file, int flags)
+static int faulty_sync(sqlite3_file *file, int)
 {
-    (void)flags;
     if (fails(false))
         return SQLITE_IOERR_FSYNC;
-    settle(tail_of(file)->shadow, NULL);
+    settle(tail_of(file)->shadow, nullptr);
     return SQLITE_OK;
 }
 
@@ -142,11 +141,10 @@ static int faulty_size(sqlite3_file *file, sqlite3_int64 *size)
     return fails(false) ? SQLITE_IOERR_FSTAT : tail_of(file)->real->xFileSize(file, size);
 }
 
-static int faulty_open(sqlite3_vfs *vfs, const char *path, sqlite3_file *file, int flags,
+static int faulty_open(sqlite3_vfs *, const char *path, sqlite3_file *file, int flags,
                        int *out_flags)
 {
-    (void)vfs;
-    file->pMethods = NULL;
+    file->pMethods = nullptr;
     const int code =
         fails(false) ? SQLITE_CANTOPEN : real_vfs->xOpen(real_vfs, path, file, flags, out_flags);
     if (code != SQLITE_OK)
@@ -165,10 +163,8 @@ static int faulty_open(sqlite3_vfs *vfs, const char *path, sqlite3_file *file, i
     return SQLITE_OK;
 }
 
-static int faulty_delete(sqlite3_vfs *vfs, const char *path, int sync_folder)
+static int faulty_delete(sqlite3_vfs *, const char *path, int)
 {
-    (void)vfs;
-    (void)sync_folder;
     if (fails(false))
         return SQLITE_IOERR_DELETE;
     struct shadow *shadow = shadow_of(path);
@@ -180,7 +176,7 @@ static int faulty_delete(sqlite3_vfs *vfs, const char *path, int sync_folder)
 void faults_arm(enum fault fault, uint32_t operation)
 {
     if (!real_vfs) {
-        real_vfs = sqlite3_vfs_find(NULL);
+        real_vfs = sqlite3_vfs_find(nullptr);
         faulty_vfs = *real_vfs;
         faulty_vfs.zName = "faulty";
         faulty_vfs.szOsFile += (int)sizeof(struct tail);
@@ -191,7 +187,7 @@ void faults_arm(enum fault fault, uint32_t operation)
     for (struct shadow *shadow = shadows; shadow < shadows + ARRAY_SIZE(shadows); shadow++) {
         buffer_free(&shadow->synced);
         buffer_free(&shadow->unsynced);
-        *shadow = (struct shadow){0};
+        *shadow = (struct shadow){};
     }
     armed_fault = fault;
     first_to_fail = operation;

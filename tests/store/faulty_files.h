@@ -5,7 +5,6 @@
 #ifndef TESTS_STORE_FAULTY_FILES_H
 #define TESTS_STORE_FAULTY_FILES_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum fault {

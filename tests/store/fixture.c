@@ -12,15 +12,13 @@
 struct fixture fixture;
 static json_t *last_stats;
 
-static void on_evicted(struct daemon *daemon, shc_hash key)
+static void on_evicted(struct daemon *, shc_hash key)
 {
-    (void)daemon;
     buffer_append(&fixture.evicted, &key, sizeof key);
 }
 
-static void on_prefetched(struct daemon *daemon, const struct entry *entry)
+static void on_prefetched(struct daemon *, const struct entry *entry)
 {
-    (void)daemon;
     buffer_append(&fixture.prefetched, &entry->key, sizeof entry->key);
 }
 
@@ -72,7 +70,7 @@ static void tear_down(void)
     buffer_free(&fixture.evicted);
     buffer_free(&fixture.prefetched);
     json_decref(last_stats);
-    last_stats = NULL;
+    last_stats = nullptr;
 }
 
 TCase *add_store_group(Suite *suite, const char *name)
@@ -93,7 +91,7 @@ void close_store(void)
 {
     if (fixture.store)
         store_close(fixture.store);
-    fixture.store = NULL;
+    fixture.store = nullptr;
     uv_run(&fixture.loop, UV_RUN_DEFAULT);
 }
 
@@ -173,7 +171,7 @@ static void wait_for(const struct waiter *waiter)
 static void on_found(struct store_lookup *lookup, const struct entry *found)
 {
     struct waiter *waiter = CONTAINER_OF(lookup, struct waiter, lookup);
-    waiter->payload = found ? bytes_ref(found->payload) : NULL;
+    waiter->payload = found ? bytes_ref(found->payload) : nullptr;
     waiter->done = true;
 }
 
@@ -249,11 +247,9 @@ void wait_for_repair(void)
         uv_sleep(1);
 }
 
-static int keep_first_column(void *result, int count, char **values, char **names)
+static int keep_first_column(void *result, int, char **values, char **)
 {
-    (void)count;
-    (void)names;
-    *(int64_t *)result = values[0] ? strtoll(values[0], NULL, 10) : 0;
+    *(int64_t *)result = values[0] ? strtoll(values[0], nullptr, 10) : 0;
     return 0;
 }
 
@@ -262,7 +258,7 @@ int64_t query_database(const char *path, const char *sql)
     sqlite3 *connection;
     int64_t result = 0;
     ck_assert_int_eq(sqlite3_open(path, &connection), SQLITE_OK);
-    const int code = sqlite3_exec(connection, sql, keep_first_column, &result, NULL);
+    const int code = sqlite3_exec(connection, sql, keep_first_column, &result, nullptr);
     ck_assert_msg(code == SQLITE_OK, "%s: %s", sql, sqlite3_errmsg(connection));
     sqlite3_close(connection);
     return result;
@@ -273,10 +269,8 @@ int64_t query_file(const char *sql)
     return query_database(fixture.file, sql);
 }
 
-static int add_to_seal(void *seal, int count, char **values, char **names)
+static int add_to_seal(void *seal, int, char **values, char **)
 {
-    (void)count;
-    (void)names;
     *(uint64_t *)seal += hash_bytes(values[0], strlen(values[0])).low;
     return 0;
 }
@@ -287,7 +281,7 @@ void seal_as_format(const char *path, int64_t format)
     uint64_t seal = hash_bytes(&format, sizeof format).low;
     ck_assert_int_eq(sqlite3_open(path, &connection), SQLITE_OK);
     sqlite3_exec(connection, "SELECT sql FROM sqlite_schema WHERE sql NOT NULL", add_to_seal, &seal,
-                 NULL);
+                 nullptr);
     sqlite3_close(connection);
     char sql[80];
     snprintf(sql, sizeof sql, "PRAGMA user_version = %d; PRAGMA application_id = %d", (int)format,

@@ -23,7 +23,7 @@ static const struct {
 /* Gathers the pages into the SQL for a list of keys. */
 static struct buffer page_through(const char *arguments)
 {
-    struct buffer keys = {0}, after = {0};
+    struct buffer keys = {}, after = {};
     buffer_printf(&after, " ");
     for (const char *next = ""; next;) {
         const json_t *page = ask("list", "'limit': 7, %s %s", arguments, after.data);
@@ -49,7 +49,7 @@ START_TEST(pages_have_the_order_that_sql_gives)
     for (int variant = 0; variant < 4; variant++) {
         const bool is_reversed = variant & 1, is_filtered = variant & 2;
         const char *direction = is_reversed ? "" : "DESC";
-        struct buffer text = {0};
+        struct buffer text = {};
         buffer_printf(&text, "'sort': '%s', 'reverse': %s %s", sorts[_i].name,
                       is_reversed ? "true" : "false", is_filtered ? ", 'application': 'game'" : "");
         struct buffer keys = page_through((const char *)text.data);
@@ -139,7 +139,7 @@ START_TEST(a_bad_key_changes_nothing)
     for (size_t i = 0; i < ARRAY_SIZE(refused); i++) {
         struct error error;
         ck_assert(!client_admin(client, &(struct admin_request){.json = refused[i]},
-                                &(struct admin_answer){0}, &error));
+                                &(struct admin_answer){}, &error));
         ck_assert_msg(error.status == SHC_ERROR_INVALID, "%s: %s", refused[i], error.message);
     }
     ck_assert_int_eq(statistic("entries"), 3);
@@ -213,16 +213,16 @@ END_TEST
 
 START_TEST(a_pin_keeps_the_first_step_from_source_too)
 {
-    ck_assert_int_eq(shell(NULL, "cp " SOURCE_DIR "/examples/shaders/textured.frag . && "
-                                 "shadercache convert textured.frag --to msl && "
-                                 "shadercache convert textured.frag --to hlsl"),
+    ck_assert_int_eq(shell(nullptr, "cp " SOURCE_DIR "/examples/shaders/textured.frag . && "
+                                    "shadercache convert textured.frag --to msl && "
+                                    "shadercache convert textured.frag --to hlsl"),
                      0);
     ck_assert_int_eq(count_from("pin --target msl", "changed"), 2);
     ck_assert_int_eq(count_from("pin --target hlsl", "changed"), 1);
     ck_assert_int_eq(count_from("unpin --target hlsl", "changed"), 1);
     ck_assert_int_eq(count_from("evict --all", "evicted"), 1);
     restart();
-    ck_assert_int_eq(shell(NULL, "shadercache convert textured.frag --to msl"), 0);
+    ck_assert_int_eq(shell(nullptr, "shadercache convert textured.frag --to msl"), 0);
     ck_assert_int_eq(statistic("conversions"), 0);
     const json_t *entries = json_object_get(ask("list", "'target': 'msl'"), "entries");
     const char *key = json_string_value(json_object_get(json_array_get(entries, 0), "key"));

@@ -14,7 +14,7 @@ static int64_t largest_size;
 /* The file and its log are not measured at one moment, so the file must not have changed. */
 static void watch_size(void)
 {
-    struct stat before = {0}, after = {0};
+    struct stat before = {}, after = {};
     int64_t size;
     do {
         stat(STORE_FILE, &before);
@@ -148,9 +148,8 @@ START_TEST(a_result_in_hand_outlives_its_eviction)
 }
 END_TEST
 
-static void convert_to_all_targets(const char *path, struct span module)
+static void convert_to_all_targets(const char *, struct span module)
 {
-    (void)path;
     for (shc_target target = SHC_TARGET_MSL; target <= SHC_TARGET_SPIRV; target++) {
         shc_result result;
         shc_convert(client,
@@ -177,7 +176,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("cap");
     TCase *group = suite_add_cache_group(suite, "cap");
-    tcase_add_checked_fixture(group, set_cap, NULL);
+    tcase_add_checked_fixture(group, set_cap, nullptr);
     tcase_add_test(group, the_oldest_go_and_the_folder_stays_within_the_cap);
     tcase_add_test(group, hits_in_shared_memory_keep_an_entry);
     tcase_add_test(group, pinned_entries_stay_until_they_are_unpinned);
@@ -185,7 +184,7 @@ Suite *test_suite(void)
     tcase_add_test(group, large_blobs_make_room_or_are_refused);
     tcase_add_test(group, a_result_in_hand_outlives_its_eviction);
     group = suite_add_cache_group(suite, "corpus");
-    tcase_add_checked_fixture(group, set_cap, NULL);
+    tcase_add_checked_fixture(group, set_cap, nullptr);
     tcase_add_test(group, the_corpus_stays_within_the_cap);
     return suite;
 }

@@ -26,7 +26,7 @@ static struct buffer make_store(void)
 static void write_damaged(const struct buffer *image, enum damage damage, size_t offset,
                           uint64_t *seed)
 {
-    struct buffer copy = {0};
+    struct buffer copy = {};
     buffer_append(&copy, image->data, image->size);
     if (damage == DAMAGE_FLIP) {
         /* A page's header and its first cell pointers decide the most. */

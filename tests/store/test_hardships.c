@@ -29,8 +29,8 @@ START_TEST(a_damaged_store_gives_misses_and_is_repaired)
         damage_file(STORE_FILE, &seed);
         launch(SHADERS);
         converted += statistic("conversions");
-        ck_assert_int_eq(shell(NULL, "shadercache verify --repair"), 0);
-        ck_assert_int_eq(shell(NULL, "shadercache verify"), 0);
+        ck_assert_int_eq(shell(nullptr, "shadercache verify --repair"), 0);
+        ck_assert_int_eq(shell(nullptr, "shadercache verify"), 0);
         restart();
     }
     ck_assert(converted > 0 && converted < rounds * (int64_t)SHADERS / 2);
@@ -42,14 +42,14 @@ START_TEST(a_damaged_log_loses_only_what_it_held)
     uint64_t seed = (uint64_t)_i;
     launch(20);
     const pid_t daemon = (pid_t)statistic("pid");
-    for (uint32_t number = 20; shell(NULL, "test -s " STORE_FILE "-wal") != 0; number++)
+    for (uint32_t number = 20; shell(nullptr, "test -s " STORE_FILE "-wal") != 0; number++)
         convert_numbered(client, number);
     kill_and_wait(daemon);
-    if (shell(NULL, "test -s " STORE_FILE "-wal") == 0)
+    if (shell(nullptr, "test -s " STORE_FILE "-wal") == 0)
         damage_file(STORE_FILE "-wal", &seed);
     assert_cached(0, 20);
     launch(40);
-    ck_assert_int_eq(shell(NULL, "shadercache verify"), 0);
+    ck_assert_int_eq(shell(nullptr, "shadercache verify"), 0);
 }
 END_TEST
 
@@ -59,10 +59,10 @@ START_TEST(a_newer_format_is_refused_and_left_alone)
     stop_daemon();
     seal_as_format(STORE_FILE, 99);
     struct buffer output;
-    ck_assert_int_eq(shell(NULL, "cp " STORE_FILE " before.db"), 0);
+    ck_assert_int_eq(shell(nullptr, "cp " STORE_FILE " before.db"), 0);
     ck_assert_int_eq(shell(&output, "shadercache stats 2>&1"), 3);
     ck_assert_msg(strstr((const char *)output.data, "has format 99"), "%s", output.data);
-    ck_assert_int_eq(shell(NULL, "cmp " STORE_FILE " before.db"), 0);
+    ck_assert_int_eq(shell(nullptr, "cmp " STORE_FILE " before.db"), 0);
     buffer_free(&output);
 }
 END_TEST
@@ -73,7 +73,7 @@ START_TEST(results_arrive_without_room_and_storing_resumes)
     launch(20);
     put_noise(0, 100);
     const int daemon = (int)statistic("pid");
-    if (shell(NULL, "prlimit --pid %d --fsize=1:", daemon) == 127) {
+    if (shell(nullptr, "prlimit --pid %d --fsize=1:", daemon) == 127) {
         puts("skipped: a full disk, for lack of prlimit");
         return;
     }
@@ -83,7 +83,7 @@ START_TEST(results_arrive_without_room_and_storing_resumes)
     ck_assert_int_eq(statistic("not_stored"), 21);
     ck_assert_int_eq(statistic("entries"), 21);
     ck_assert(has_noise(0, 200));
-    ck_assert_int_eq(shell(NULL, "prlimit --pid %d --fsize=unlimited:", daemon), 0);
+    ck_assert_int_eq(shell(nullptr, "prlimit --pid %d --fsize=unlimited:", daemon), 0);
     convert_range("game", 40, 50);
     ck_assert_str_eq(storing_problem(), "");
     restart();
@@ -96,15 +96,15 @@ END_TEST
 
 START_TEST(evicting_works_on_a_full_disk)
 {
-    if (shell(NULL, "mkdir disk && unshare -rm mount -t tmpfs none disk 2>/dev/null") != 0) {
+    if (shell(nullptr, "mkdir disk && unshare -rm mount -t tmpfs none disk 2>/dev/null") != 0) {
         puts("skipped: evicting on a full disk, for lack of a mount namespace");
         return;
     }
     launch(SHADERS);
-    ck_assert_int_eq(shell(NULL, "shadercache export all.pack >/dev/null"), 0);
+    ck_assert_int_eq(shell(nullptr, "shadercache export all.pack >/dev/null"), 0);
     /* The disk fills under a running daemon, and then with none. */
     ck_assert_int_eq(
-        shell(NULL,
+        shell(nullptr,
               "unshare -rm sh -ec '"
               "mount -t tmpfs -o size=2m none disk; export SHADERCACHE_DIR=$PWD/disk/cache;"
               "trap \"shadercache stop\" EXIT; fill() { cat /dev/zero >>disk/filler 2>&- || :; };"
@@ -172,7 +172,7 @@ static int64_t bytes_read_for_first_hit(void)
     ask("list", "'limit': 5");
     struct buffer output;
     shell(&output, "sed -n 's/^rchar: //p' /proc/%d/io", (int)statistic("pid"));
-    const int64_t bytes = strtoll((const char *)output.data, NULL, 10);
+    const int64_t bytes = strtoll((const char *)output.data, nullptr, 10);
     buffer_free(&output);
     return bytes;
 }
@@ -201,14 +201,14 @@ START_TEST(a_store_locked_from_elsewhere_is_left_alone)
     sqlite3 *other_host;
     const char *lock = "PRAGMA locking_mode = EXCLUSIVE; SELECT count(*) FROM entries";
     ck_assert_int_eq(sqlite3_open(STORE_FILE, &other_host), SQLITE_OK);
-    ck_assert_int_eq(sqlite3_exec(other_host, lock, NULL, NULL, NULL), SQLITE_BUSY);
+    ck_assert_int_eq(sqlite3_exec(other_host, lock, nullptr, nullptr, nullptr), SQLITE_BUSY);
     stop_daemon();
-    ck_assert_int_eq(sqlite3_exec(other_host, lock, NULL, NULL, NULL), SQLITE_OK);
+    ck_assert_int_eq(sqlite3_exec(other_host, lock, nullptr, nullptr, nullptr), SQLITE_OK);
 
-    ck_assert_int_eq(shell(NULL, "cat " STORE_FILE "* >before"), 0);
+    ck_assert_int_eq(shell(nullptr, "cat " STORE_FILE "* >before"), 0);
     launch(10);
     ck_assert(strstr(storing_problem(), "locked"));
-    ck_assert_int_eq(shell(NULL, "cat " STORE_FILE "* | cmp - before"), 0);
+    ck_assert_int_eq(shell(nullptr, "cat " STORE_FILE "* | cmp - before"), 0);
     sqlite3_close(other_host);
     ck_assert_str_eq(storing_problem(), "");
     convert_numbered(client, 10);
@@ -222,10 +222,10 @@ END_TEST
 static json_t *answer_to(json_t *config, struct span module, shc_served *served)
 {
     struct parsed_request parsed;
-    struct buffer outputs = {0};
+    struct buffer outputs = {};
     struct error error;
-    shc_result result = {0};
-    json_t *answer = NULL;
+    shc_result result = {};
+    json_t *answer = nullptr;
     if (request_from_json(config, &parsed, &error)) {
         shc_request request = parsed.decoded.request;
         request.code = module.data;
@@ -260,14 +260,14 @@ static json_t *a_config_for_each_field(void)
     }
     for (const struct list *list = lists + TAG_OPTIONS + 1; list < lists + TAG_COUNT; list++) {
         for (size_t column = 0; column < list->column_count; column++) {
-            _Alignas(8) uint8_t entry[256] = {0};
+            alignas(8) uint8_t entry[256] = {};
             for (size_t i = 0; i < list->column_count; i++) {
                 const struct column *at = &list->columns[i];
                 entry[at->offset] = at->type == TYPE_STAGE ? SHC_STAGE_FRAGMENT : at->omitted;
             }
             if (column_kind(&list->columns[column]) <= FIELD_BITS)
                 entry[list->columns[column].offset] ^= 1;
-            shc_request request = {0};
+            shc_request request = {};
             memcpy((uint8_t *)&request + list->entries_at, &(const uint8_t *){entry},
                    sizeof(void *));
             ((uint8_t *)&request)[list->count_at] = 1;

@@ -10,8 +10,8 @@ START_TEST(entries_are_seen_at_once_and_after_a_restart)
 {
     open_store();
     put_results(0, 50, SIZE, "game");
-    put(sample_blob(100, 0), NULL);
-    put(sample_blob(101, 300 * KIB), NULL);
+    put(sample_blob(100, 0), nullptr);
+    put(sample_blob(101, 300 * KIB), nullptr);
     for (int round = 0; round < 3; round++) {
         ck_assert_uint_eq(count_held(0, 60, SIZE), 50);
         ck_assert(holds_summary_of(sample_result(49, SIZE)));
@@ -31,7 +31,7 @@ END_TEST
 START_TEST(closing_commits_everything)
 {
     open_store();
-    put_results(0, 500, SIZE, NULL);
+    put_results(0, 500, SIZE, nullptr);
     reopen_store();
     ck_assert_uint_eq(count_held(0, 500, SIZE), 500);
 }
@@ -39,7 +39,7 @@ END_TEST
 
 START_TEST(a_store_without_a_folder_works)
 {
-    fixture.settings.directory = NULL;
+    fixture.settings.directory = nullptr;
     open_store();
     put_results(0, 20, SIZE, "game");
     ck_assert_int_eq(store_stat("entries"), 20);
@@ -52,10 +52,10 @@ END_TEST
 START_TEST(equal_bytes_are_stored_once_and_compressed)
 {
     open_store();
-    put_results(0, 10, SIZE, NULL);
+    put_results(0, 10, SIZE, nullptr);
     struct entry twin = sample_result(0, SIZE);
     twin.key = sample_key(1000);
-    put(twin, NULL);
+    put(twin, nullptr);
     ck_assert_int_eq(store_stat("entries"), 11);
     ck_assert_int_eq(store_stat("raw_bytes"), 10 * (SIZE + 40) + 5 * (SIZE + 64));
     ck_assert_int_lt(store_stat("compressed_bytes"), 15 * SIZE * 2 / 3);
@@ -66,10 +66,10 @@ END_TEST
 START_TEST(a_blob_replaces_an_earlier_one)
 {
     open_store();
-    put(sample_blob(1, 500), NULL);
+    put(sample_blob(1, 500), nullptr);
     ck_assert_int_eq(store_stat("raw_bytes"), 500);
-    put(sample_blob(1, 600), NULL);
-    put(sample_blob(1, 700), NULL);
+    put(sample_blob(1, 600), nullptr);
+    put(sample_blob(1, 700), nullptr);
     ck_assert(holds(sample_blob(1, 700)));
     reopen_store();
     ck_assert(holds(sample_blob(1, 700)));
@@ -91,17 +91,17 @@ static void put_summary_of(struct entry result)
                        .key = entry_summary_key(&result),
                        .payload = bytes_ref(result.summary),
                        .recipe.input_hash = result.recipe.input_hash},
-        NULL);
+        nullptr);
     entry_unref(&result);
 }
 
 START_TEST(a_verdict_is_kept_only_beside_a_result_and_never_taken_back)
 {
     open_store();
-    put(sample_result(0, SIZE), NULL);
+    put(sample_result(0, SIZE), nullptr);
     put_summary_of(validated(0));
     put_summary_of(validated(2));
-    put(sample_result(1, SIZE), NULL);
+    put(sample_result(1, SIZE), nullptr);
     reopen_store();
     ck_assert(holds_summary_of(validated(0)));
     ck_assert(!holds_summary_of(validated(2)));
@@ -113,7 +113,7 @@ END_TEST
 START_TEST(after_a_miss_the_filter_comes_to_deny_absent_keys)
 {
     open_store();
-    put_results(0, 1200, 16, NULL);
+    put_results(0, 1200, 16, nullptr);
     reopen_store();
     ck_assert_msg(store_may_hold(fixture.store, sample_key(5000)), "opening scanned the keys");
     ck_assert(!holds(sample_result(5000, 16)));
@@ -128,12 +128,12 @@ START_TEST(files_are_private_and_need_no_shared_memory)
 {
     umask(0);
     open_store();
-    put_results(0, 2, SIZE, NULL);
+    put_results(0, 2, SIZE, nullptr);
     ck_assert_int_eq(store_stat("entries"), 2);
     static const char *const suffixes[] = {"", "-wal", "-shm"};
     for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
-        struct buffer path = {0};
-        struct stat status = {0};
+        struct buffer path = {};
+        struct stat status = {};
         buffer_printf(&path, "%s%s", fixture.file, suffixes[i]);
         stat((const char *)path.data, &status);
         ck_assert_uint_eq(status.st_mode & 0777, i < 2 ? 0600 : 0);
@@ -220,15 +220,15 @@ START_TEST(what_was_dear_to_make_is_evicted_later_but_not_never)
     open_store();
     struct entry dear = sample_result(0, SIZE);
     dear.cost_us = 1000000;
-    put_results(1000, 1600, SIZE, NULL);
-    put(dear, NULL);
+    put_results(1000, 1600, SIZE, nullptr);
+    put(dear, nullptr);
     uint32_t next = 2;
     for (; next < 100 || holds(sample_result(50, SIZE)); next += 10) {
-        put_results(next, next + 10, SIZE, NULL);
+        put_results(next, next + 10, SIZE, nullptr);
         store_stats();
     }
     ck_assert_msg(holds(sample_result(0, SIZE)), "it went before cheap entries that came later");
-    put_results(next, 2 * next, SIZE, NULL);
+    put_results(next, 2 * next, SIZE, nullptr);
     store_stats();
     ck_assert(!holds(sample_result(0, SIZE)));
 }

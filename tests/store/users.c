@@ -15,7 +15,7 @@ json_t *ask(const char *command, const char *format, ...)
     va_end(arguments);
     for (char *quote = members; (quote = strchr(quote, '\''));)
         *quote = '"';
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text, "{\"command\": \"%s\", %s}", command, members);
     json_decref(answer);
     answer = admin((const char *)text.data);
@@ -40,7 +40,7 @@ const char *storing_problem(void)
 
 static struct buffer noise(uint32_t number, size_t size)
 {
-    struct buffer data = {0};
+    struct buffer data = {};
     for (uint32_t part[] = {number, 0}; data.size < size; part[1]++) {
         const shc_hash hash = hash_bytes(part, sizeof part);
         buffer_append(&data, &hash, MIN(sizeof hash, size - data.size));
@@ -52,7 +52,7 @@ void put_noise(uint32_t number, size_t size)
 {
     struct buffer data = noise(number, size);
     const shc_blob_name name = {"noise", &number, sizeof number};
-    ck_assert_int_eq(shc_blob_put(client, &name, data.data, data.size, NULL), SHC_OK);
+    ck_assert_int_eq(shc_blob_put(client, &name, data.data, data.size, nullptr), SHC_OK);
     buffer_free(&data);
 }
 
@@ -88,7 +88,7 @@ int64_t du_bytes(void)
 {
     struct buffer output;
     ck_assert_int_eq(shell(&output, "du -sk cache"), 0);
-    const int64_t bytes = strtoll((const char *)output.data, NULL, 10) * KIB;
+    const int64_t bytes = strtoll((const char *)output.data, nullptr, 10) * KIB;
     buffer_free(&output);
     return bytes;
 }

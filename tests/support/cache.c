@@ -17,7 +17,7 @@ char scratch[] = "/tmp/shadercache-test-XXXXXX";
 shc_client *new_client(const shc_client_settings *settings)
 {
     /* A loaded test machine must not look like a hung daemon. */
-    shc_client_settings patient = settings ? *settings : (shc_client_settings){0};
+    shc_client_settings patient = settings ? *settings : (shc_client_settings){};
     patient.timeout_ms = patient.timeout_ms ? patient.timeout_ms : 60000;
     shc_client *created;
     ck_assert_int_eq(shc_client_create(&patient, &created), SHC_OK);
@@ -27,7 +27,7 @@ shc_client *new_client(const shc_client_settings *settings)
 static void set_up(void)
 {
     ck_assert(mkdtemp(scratch) && chdir(scratch) == 0);
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text, "%s/cache", scratch);
     setenv("SHADERCACHE_DIR", (const char *)text.data, 1);
     text.size = 0;
@@ -41,14 +41,14 @@ static void set_up(void)
     unsetenv("SHADERCACHE_SOCKET");
     unsetenv("SHADERCACHE_REMOTE");
     unsetenv("SHADERCACHE_CONFIG");
-    client = new_client(NULL);
+    client = new_client(nullptr);
 }
 
 static void tear_down(void)
 {
     stop_daemon();
     shc_client_destroy(&client);
-    ck_assert_int_eq(shell(NULL, "chmod -R u+rwx %s && rm -r %s", scratch, scratch), 0);
+    ck_assert_int_eq(shell(nullptr, "chmod -R u+rwx %s && rm -r %s", scratch, scratch), 0);
 }
 
 TCase *suite_add_cache_group(Suite *suite, const char *name)
@@ -74,7 +74,7 @@ void kill_and_wait(pid_t process)
 void await_exit(pid_t process)
 {
     /* Nobody may reap an orphan here, so a zombie with no thread left counts as ended. */
-    while (shell(NULL, "ps -L -o stat= -p %d | grep -qv Z", (int)process) == 0)
+    while (shell(nullptr, "ps -L -o stat= -p %d | grep -qv Z", (int)process) == 0)
         sleep_us(1000);
 }
 
@@ -84,7 +84,7 @@ json_t *admin(const char *command)
     struct error error;
     ck_assert_msg(client_admin(client, &(struct admin_request){.json = command}, &answer, &error),
                   "%s: %s", command, error.message);
-    json_t *parsed = json_loads(answer.json, JSON_DECODE_ANY, NULL);
+    json_t *parsed = json_loads(answer.json, JSON_DECODE_ANY, nullptr);
     ck_assert(parsed);
     free(answer.storage);
     return parsed;
@@ -163,7 +163,7 @@ struct buffer numbered_shader(uint32_t number)
         OP(FunctionEnd, 0),
     };
     /* clang-format on */
-    struct buffer module = {0};
+    struct buffer module = {};
     buffer_append(&module, words, sizeof words);
     return module;
 }

@@ -18,7 +18,7 @@ static size_t visit_files(const char *pattern, size_t stride,
                           void (*visit)(const char *path, struct span module))
 {
     glob_t found;
-    ck_assert_msg(glob(pattern, GLOB_BRACE, NULL, &found) == 0, "nothing matches %s", pattern);
+    ck_assert_msg(glob(pattern, GLOB_BRACE, nullptr, &found) == 0, "nothing matches %s", pattern);
     size_t count = 0;
     for (size_t i = 0; i < found.gl_pathc; i += stride, count++) {
         struct buffer module = load(found.gl_pathv[i]);

@@ -32,7 +32,7 @@ void assert_cached(uint32_t first, uint32_t end)
 
 struct buffer numbered_blob(uint32_t number)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text, "%u\n", number);
     for (uint64_t choice = number; text.size < 16 * KIB;) {
         uint64_t line = random_below(&choice, 200);
@@ -47,7 +47,7 @@ void put_blobs(uint32_t first, uint32_t end)
     for (uint32_t number = first; number < end; number++) {
         struct buffer blob = numbered_blob(number);
         const shc_blob_name name = {"test", &number, sizeof number};
-        ck_assert_int_eq(shc_blob_put(client, &name, blob.data, blob.size, NULL), SHC_OK);
+        ck_assert_int_eq(shc_blob_put(client, &name, blob.data, blob.size, nullptr), SHC_OK);
         buffer_free(&blob);
     }
 }

@@ -20,8 +20,7 @@ const char *__tsan_default_options(void)
 }
 
 /* Takes the place of libseccomp's. */
-int seccomp_load(scmp_filter_ctx ctx)
+int seccomp_load(scmp_filter_ctx)
 {
-    (void)ctx;
     return 0;
 }

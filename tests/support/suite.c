@@ -12,7 +12,7 @@ TCase *suite_add_group(Suite *suite, const char *name)
 
 struct buffer read_stream(FILE *file)
 {
-    struct buffer content = {0};
+    struct buffer content = {};
     size_t got;
     do {
         ck_assert(buffer_reserve(&content, 64 * KIB));

@@ -16,7 +16,7 @@ bool tool_run(const char *command, struct span input, struct buffer *output)
     FILE *file = fopen(in, "wb");
     ck_assert(file && fwrite(input.data, 1, input.size, file) == input.size && fclose(file) == 0);
 
-    struct buffer line = {0};
+    struct buffer line = {};
     buffer_printf(&line, "(%s) <%s >%s", command, in, out);
     ck_assert(!line.failed);
     const bool succeeded = system((const char *)line.data) == 0;

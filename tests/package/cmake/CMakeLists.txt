@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.13)
+cmake_minimum_required(VERSION 4.4)
 project(probe C)
 find_package(shadercache 0.1 REQUIRED)
 add_executable(probe ../probe.c)
