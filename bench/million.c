@@ -59,8 +59,8 @@ static void fill(const struct shader *shader, uint32_t count)
     for (uint32_t number = 1; number < count;) {
         database_begin(&db);
         do
-            write_made_up(&db, real.identity, number);
-        while (++number < count && number % ENTRIES_PER_COMMIT);
+            write_made_up(&db, real.identity, number++);
+        while (number < count && number % ENTRIES_PER_COMMIT);
         REQUIRE(database_end(&db));
         database_checkpoint(&db);
     }

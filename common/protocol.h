@@ -16,6 +16,8 @@
 #define PACK_MAGIC "\x89SHCPACK"
 
 enum message_type : uint32_t {
+    MESSAGE_NONE = 0,
+
     /* From a client. */
     MESSAGE_HELLO = 1,      /* struct hello, the application's name → WELCOME */
     MESSAGE_STOP = 2,       /* → end of file, once the daemon is done */

@@ -4,6 +4,7 @@
 #include "cli/spirv-cross/real.h"
 
 #include "common/buffer.h"
+#include "common/location.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -40,20 +41,26 @@ static void try_program(char *path, char **arguments)
     arguments[0] = own_name;
 }
 
+/* A copy, since setting a variable may move the others. NULL if it is unset or empty. */
+static char *copy_variable(const char *name)
+{
+    const char *value = environment_value(name);
+    return value ? strdup(value) : nullptr;
+}
+
 static void search_path(const char *name, char **arguments)
 {
-    const char *folder = getenv("PATH");
-    for (folder = folder ? folder : "/usr/local/bin:/usr/bin:/bin";; folder++) {
-        const size_t length = strcspn(folder, ":");
+    char *folders = copy_variable("PATH");
+    char usual[] = "/usr/local/bin:/usr/bin:/bin";
+    char *rest = folders ? folders : usual;
+    for (const char *folder; (folder = strsep(&rest, ":"));) {
         struct buffer path = {};
-        buffer_printf(&path, "%.*s%s%s", (int)length, folder, length ? "/" : "./", name);
+        buffer_printf(&path, "%s/%s", *folder ? folder : ".", name);
         if (!path.failed)
             try_program((char *)path.data, arguments);
         buffer_free(&path);
-        folder += length;
-        if (!*folder)
-            return;
     }
+    free(folders);
 }
 
 bool real_is_sought(void)
@@ -65,8 +72,8 @@ void real_run(char **arguments, struct error *error)
 {
     /* Where the system has this name, it spares the first detour. */
     note_tried("/proc/self/exe");
-    char *named = getenv("SHADERCACHE_SPIRV_CROSS");
-    if (!named || !*named) {
+    char *named = copy_variable("SHADERCACHE_SPIRV_CROSS");
+    if (!named) {
         search_path("spirv-cross", arguments);
         error_set(error, SHC_ERROR_UNSUPPORTED, "the real spirv-cross is not in PATH");
         return;
@@ -77,4 +84,5 @@ void real_run(char **arguments, struct error *error)
         search_path(named, arguments);
     error_set(error, SHC_ERROR_UNSUPPORTED,
               "SHADERCACHE_SPIRV_CROSS (%s) is no real spirv-cross that can be run", named);
+    free(named);
 }

@@ -14,6 +14,7 @@
 #include <stdlib.h>
 
 #define REAL_LIBRARY "libvkd3d-shader.so.1"
+#define OUR_RELEASE "vkd3d-shader " VKD3D_RELEASE
 #define TIMEOUT_MS 3000U
 /* How long the cache is left alone after it failed, or kept the program waiting. */
 #define REST_MS 2000
@@ -47,9 +48,7 @@ static void forget_queue(void)
 /* The daemon is built with the same release. The key tells finer differences apart. */
 static bool is_our_release(const char *version)
 {
-    static const char ours[] = "vkd3d-shader " VKD3D_RELEASE;
-    const size_t length = strlen(ours);
-    return strncmp(version, ours, length) == 0 && (!version[length] || version[length] == ' ');
+    return strcmp(version, OUR_RELEASE) == 0 || starts_with(version, OUR_RELEASE " ");
 }
 
 static void start(void)

@@ -97,7 +97,9 @@ static bool parse_dotted(const char *text, uint32_t base, uint32_t parts, uint32
         *word *= base;
         if (i && !*text)
             continue;
-        if ((i && *text++ != '.') || !isdigit((unsigned char)*text))
+        if (i && *text++ != '.')
+            return false;
+        if (!isdigit((unsigned char)*text))
             return false;
         char *end;
         const unsigned long part = strtoul(text, &end, 10);

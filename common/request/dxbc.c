@@ -84,7 +84,7 @@ static bool find_code(struct span input, struct span *code, struct error *error)
         const void *data = reader_take(&chunk, size);
         offsets.failed |= chunk.failed;
         has_dxil |= tag == TAG('D', 'X', 'I', 'L');
-        if (tag == TAG('S', 'H', 'D', 'R') || tag == TAG('S', 'H', 'E', 'X'))
+        if (data && (tag == TAG('S', 'H', 'D', 'R') || tag == TAG('S', 'H', 'E', 'X')))
             *code = span_of(data, size);
     }
     if (offsets.failed)

@@ -46,9 +46,9 @@ static enum spirv_fit take_parameters(struct walk *walk, uint8_t enum_index, uin
     const struct spirv_enumerant *first = &spirv_enumerants[spirv_enums[enum_index].first];
     const size_t count = spirv_enums[enum_index].count;
     /* Values are sorted and distinct, so none stands later than at its own number. */
-    for (size_t i = value < count ? value + 1 : count; i-- > 0 && first[i].value >= value;)
-        if (first[i].value == value)
-            return walk_pattern(walk, &spirv_patterns[first[i].pattern]);
+    for (size_t i = value < count ? value + 1 : count; i && first[i - 1].value >= value; i--)
+        if (first[i - 1].value == value)
+            return walk_pattern(walk, &spirv_patterns[first[i - 1].pattern]);
     for (size_t i = 0; i < count; i++)
         if (spirv_patterns[first[i].pattern].form != SPIRV_FORM_END)
             return take_rest(walk, SPIRV_ROLE_UNKNOWN);

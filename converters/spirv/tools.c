@@ -30,9 +30,9 @@ static bool finish(spv_context context, spv_result_t result, spv_diagnostic diag
 bool spirv_validate(const uint32_t *words, size_t count, struct error *error)
 {
     struct buffer copy = {};
-    buffer_append(&copy, words, count * sizeof *words);
-    if (copy.failed)
+    if (!buffer_reserve(&copy, count * sizeof *words))
         return error_out_of_memory(error);
+    buffer_append(&copy, words, count * sizeof *words);
     spirv_hide_source_languages((uint32_t *)copy.data, count);
 
     spv_context context = spvContextCreate(environment);

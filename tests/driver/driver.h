@@ -6,12 +6,10 @@
 #include "common/buffer.h"
 #include "common/shadercache-types.h"
 
-enum {
-    DRIVER_SETS = 2,
-    DRIVER_BINDINGS = 16,
-    DRIVER_WORDS = 1024,
-    DRIVER_SIDE = 8,
-};
+constexpr int DRIVER_SETS = 2;
+constexpr int DRIVER_BINDINGS = 16;
+constexpr int DRIVER_WORDS = 1024;
+constexpr int DRIVER_SIDE = 8;
 
 /* What each buffer holds, or under Vulkan each 2D image of 32 by 32 four-byte texels. Push
  * constants are the start of words[0][0]. */

@@ -106,9 +106,11 @@ static void expand(struct generator *g, const char *pattern, enum kind kind, uns
     static const char *const booleans[] = {"bool", "bvec2", "bvec3", "bvec4"};
     static const char kind_letters[] = "uif";
     for (const char *p = pattern; *p; p++) {
-        if (*p != '$')
+        const bool is_code = *p == '$';
+        p += is_code;
+        if (!is_code)
             PRINT("%c", *p);
-        else if (*++p == 'T' || *p == 'B')
+        else if (*p == 'T' || *p == 'B')
             PRINT("%s", (*p == 'T' ? type_names[kind] : booleans)[width - 1]);
         else if (*p == 'c')
             condition(g, depth);

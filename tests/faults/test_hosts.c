@@ -283,7 +283,8 @@ START_TEST(a_converter_is_known_by_its_bytes_and_not_its_time)
     ck_assert_int_eq(convert_numbered(client, 1), SHC_SERVED_DISK);
     stop_daemon();
     install_worker("b");
-    ck_assert_str_ne(key_of(1).digits, key.digits);
+    const struct hash_text other = key_of(1);
+    ck_assert_str_ne(other.digits, key.digits);
     ck_assert_int_eq(statistic("conversions"), 1);
 }
 END_TEST

@@ -25,8 +25,9 @@ static void assert_silent(const char *command)
 START_TEST(the_header_is_clean_in_c_and_cpp)
 {
     assert_silent("cc -x c -std=c99 -Wstrict-prototypes" STRICTLY);
+    assert_silent("cc -x c -std=c23" STRICTLY);
     assert_silent("c++ -x c++ -std=c++11 -Wold-style-cast -Wshadow" STRICTLY);
-    assert_silent("c++ -x c++ -std=c++20" STRICTLY);
+    assert_silent("c++ -x c++ -std=c++23" STRICTLY);
 }
 END_TEST
 

@@ -237,6 +237,7 @@ START_TEST(a_file_holds_each_content_once)
     const uint32_t count = 400;
     const size_t payload_size = 2000;
     FILE *file = tmpfile();
+    ck_assert_ptr_nonnull(file);
     struct pack_writer *writer = pack_writer_new(fileno(file), nullptr);
     struct error error;
     for (uint32_t i = 0; i < 2 * count; i++) {

@@ -133,7 +133,8 @@ END_TEST
 
 START_TEST(the_format_is_fixed)
 {
-    ck_assert_str_eq(subject_name(validation).text, "shc1:v:01000000000000000200000000000000");
+    const struct subject_name name = subject_name(validation);
+    ck_assert_str_eq(name.text, "shc1:v:01000000000000000200000000000000");
     struct buffer stored = {};
     ck_assert(value_encode(&codec, validation,
                            &(struct value){VALUE_VERDICT, VERDICT_VALID, nullptr}, &stored));

@@ -13,12 +13,11 @@ TCase *suite_add_group(Suite *suite, const char *name)
 struct buffer read_stream(FILE *file)
 {
     struct buffer content = {};
-    size_t got;
     do {
-        ck_assert(buffer_reserve(&content, 64 * KIB));
-        got = fread(content.data + content.size, 1, 64 * KIB, file);
-        content.size += got;
-    } while (got);
+        ck_assert(buffer_reserve(&content, 64 * KIB + 1));
+        content.size += fread(content.data + content.size, 1, 64 * KIB, file);
+        ck_assert(!ferror(file));
+    } while (!feof(file));
     content.data[content.size] = 0;
     return content;
 }
