@@ -2,7 +2,6 @@
 #include "daemon/heap.h"
 
 #include <stdlib.h>
-#include <sys/resource.h>
 
 #define MOST_CHORES 64U
 #define MOST_HELD_BYTES ((size_t)512 << 20)
@@ -50,10 +49,8 @@ static void finish(struct chore *chore)
 static void work(void *argument)
 {
     struct chore *chore = argument;
-#ifdef __linux__ /* where niceness belongs to the thread */
     if (chore->only_when_idle)
-        setpriority(PRIO_PROCESS, 0, IDLE_NICENESS);
-#endif
+        platform_set_thread_niceness(IDLE_NICENESS);
     chore->succeeded = chore_goes_on(chore, 0, 0) && chore->run(chore);
     post(chore, finish);
 }

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -158,6 +159,11 @@ void platform_beacon_close(struct beacon *beacon)
 const char *platform_program_name(void)
 {
     return program_invocation_short_name;
+}
+
+void platform_set_thread_niceness(int niceness)
+{
+    setpriority(PRIO_PROCESS, 0, niceness);
 }
 
 void platform_close_descriptors_from(int lowest)

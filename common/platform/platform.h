@@ -77,6 +77,8 @@ void platform_beacon_close(struct beacon *beacon);
 /* ---- Processes ---- */
 
 const char *platform_program_name(void);
+/* Does nothing where niceness belongs to the whole process. */
+void platform_set_thread_niceness(int niceness);
 void platform_close_descriptors_from(int lowest);
 /* From here on the process dies with its parent, and can use only the descriptors that it has.
  * Compiled only with PLATFORM_CONFINEMENT, which keeps libseccomp out of the client library. */

@@ -145,6 +145,10 @@ const char *platform_program_name(void)
     return name ? name : "";
 }
 
+void platform_set_thread_niceness(int)
+{
+}
+
 void platform_close_descriptors_from(int lowest)
 {
     const long end = sysconf(_SC_OPEN_MAX);
