@@ -183,7 +183,8 @@ typedef enum shc_fact {
     SHC_FACT_NEEDS_DISPATCH_BASE_BUFFER = 1 << 8,
     SHC_FACT_NEEDS_VIEW_RANGE_BUFFER = 1 << 9,
     SHC_FACT_NEEDS_INPUT_THREADGROUP_MEMORY = 1 << 10,
-    SHC_FACT_NEEDS_DRAW_ID_BUFFER = 1 << 11
+    SHC_FACT_NEEDS_DRAW_ID_BUFFER = 1 << 11,
+    SHC_FACT_NEEDS_DEPTH_CLIP_STATE_BUFFER = 1 << 12
 } shc_fact;
 
 /* In place of an id, index or location where there is none. */

@@ -15,6 +15,7 @@ static const char *const fact_names[] = {
     "needs_view_range_buffer",
     "needs_input_threadgroup_memory",
     "needs_draw_id_buffer",
+    "needs_depth_clip_state_buffer",
 };
 
 bool request_add_outputs(shc_request *request, struct buffer *storage, struct error *error)

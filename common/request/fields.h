@@ -128,15 +128,15 @@ enum {
 #define OPTION_WORDS ((OPTION_LIMIT + 63) / 64)
 
 /* CONDITION(name, its meaning): what an option can need besides another option. */
-#define OPTION_CONDITIONS(CONDITION)                                                         \
-    CONDITION(ARRAY_LENGTH, "a shader that takes a buffer's length")                         \
-    CONDITION(SWIZZLING, "`swizzle_texture_samples` and a shader that uses a texture")       \
-    CONDITION(DYNAMIC_BUFFER, "an entry in `dynamic_buffers`")                               \
-    CONDITION(CAPTURE, "outputs that are written to a buffer")                               \
-    CONDITION(PARAMETERS, "outputs that are written to a buffer, or `dispatch_base`")        \
-    CONDITION(LEVELS, "tessellation control, or `raw_buffer_tese_input`")                    \
-    CONDITION(POINT_SIZE, "a shader that uses PointSize, or `enable_point_size_default`")    \
-    CONDITION(FRAG_DEPTH, "a shader with FragDepth, or `input_attachment_is_ds_attachment`") \
+#define OPTION_CONDITIONS(CONDITION)                                                              \
+    CONDITION(ARRAY_LENGTH, "a shader that takes a buffer's length")                              \
+    CONDITION(SWIZZLING, "`swizzle_texture_samples` and a shader that uses a texture")            \
+    CONDITION(DYNAMIC_BUFFER, "an entry in `dynamic_buffers`")                                    \
+    CONDITION(CAPTURE, "outputs that are written to a buffer")                                    \
+    CONDITION(PARAMETERS, "outputs in a buffer, `dispatch_base` or `instance_relative_patch_id`") \
+    CONDITION(LEVELS, "tessellation control, or `raw_buffer_tese_input`")                         \
+    CONDITION(POINT_SIZE, "a shader that uses PointSize, or `enable_point_size_default`")         \
+    CONDITION(FRAG_DEPTH, "a shader with FragDepth, or `input_attachment_is_ds_attachment`")      \
     CONDITION(STENCIL_REF, "a shader with a stencil reference output")
 
 enum need {

@@ -182,7 +182,8 @@ static inline void check_conditions(struct rule *rule)
                           rule_has(rule, SHC_OPTION_CAPTURE_OUTPUT_TO_BUFFER);
     meet(rule, NEED_CAPTURE, captures || rule_has(rule, SHC_OPTION_VERTEX_FOR_TESSELLATION));
     meet(rule, NEED_PARAMETERS,
-         rule_has(rule, NEED_CAPTURE) || rule_has(rule, SHC_OPTION_DISPATCH_BASE));
+         rule_has(rule, NEED_CAPTURE) || rule_has(rule, SHC_OPTION_DISPATCH_BASE) ||
+             rule_has(rule, SHC_OPTION_INSTANCE_RELATIVE_PATCH_ID));
     meet(rule, NEED_LEVELS,
          rule->stage == SHC_STAGE_TESS_CONTROL || rule_has(rule, SHC_OPTION_RAW_BUFFER_TESE_INPUT));
     meet(rule, NEED_ARRAY_LENGTH, module & MODULE_TAKES_ARRAY_LENGTH);

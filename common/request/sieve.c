@@ -13,7 +13,7 @@
 typedef uint32_t lanes __attribute__((vector_size(LANES * sizeof(uint32_t))));
 typedef lanes unaligned_lanes __attribute__((aligned(1), may_alias));
 
-static_assert(BUFFERED_SETS == LANES, "a summary's filter has a lane for each set");
+static_assert(FILTER_ROWS == LANES, "each row of a summary's filter has a lane");
 static_assert(MAX(sizeof(shc_binding), sizeof(shc_remap)) <= sizeof(lanes), "entries fit");
 
 #ifdef __clang__

@@ -363,13 +363,13 @@ static void add_resource(struct scan *scan, uint32_t set, uint32_t binding,
     struct summary *summary = &scan->summary;
     if (flags & RESOURCE_USED && flags & RESOURCE_TEXTURE)
         summary->flags |= MODULE_USES_TEXTURE;
-    const uint32_t row = set % BUFFERED_SETS;
+    const uint32_t row = set % FILTER_ROWS;
     if (binding <= INT32_MAX)
         summary->highest_binding = MAX(summary->highest_binding, binding);
     summary->binding_bits[row] |= 1U << binding % 32;
     if (set < BUFFERED_SETS) {
-        summary->declared_sets |= (uint8_t)(1U << set);
-        summary->used_sets |= (uint8_t)(flags & RESOURCE_USED ? 1U << set : 0);
+        summary->declared_sets |= (uint16_t)(1U << set);
+        summary->used_sets |= (uint16_t)(flags & RESOURCE_USED ? 1U << set : 0);
     }
 }
 

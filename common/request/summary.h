@@ -61,23 +61,24 @@ enum module_flag {
     MODULE_HAS_STENCIL_REF = 1 << 5
 };
 
-/* The sets that can have an argument buffer. */
-#define BUFFERED_SETS 8U
+/* The sets that can have an argument buffer. Older releases of SPIRV-Cross stop at 8, and for them
+ * the rule keeps more of the later sets than it needs to. */
+#define BUFFERED_SETS 16U
+#define FILTER_ROWS 8U
 #define SUMMARY_LOCATIONS 32U
 
 /* Followed by the resources (set, binding, resource_flag) and the specialization constants (id, 0,
  * 0) as sorted pairs, then each entry point's stage and sized name. */
 struct summary {
     enum verdict verdict;
-    uint8_t flags;
-    uint8_t used_sets; /* a bit for each of the BUFFERED_SETS */
-    uint8_t declared_sets;
-    uint8_t zero;
+    uint32_t flags;
+    uint16_t used_sets; /* a bit for each of the BUFFERED_SETS */
+    uint16_t declared_sets;
     uint32_t resource_count;
     uint32_t spec_count;
     /* A filter that passes every declared resource. Sets are taken modulo 8, bits modulo 32. */
     uint32_t highest_binding; /* pseudo-bindings aside */
-    uint32_t binding_bits[BUFFERED_SETS];
+    uint32_t binding_bits[FILTER_ROWS];
     /* The fewest components of any input that is read at a location; 0 if none is. */
     uint8_t input_width[SUMMARY_LOCATIONS];
     uint32_t output_locations; /* a bit for each that is declared, modulo 32 */

@@ -10,6 +10,9 @@ namespace backends
 namespace
 {
 
+static_assert(cross::kMaxArgumentBuffers <= BUFFERED_SETS,
+              "the key rule would drop entries that this SPIRV-Cross reads");
+
 template <class Member, class Value> void copy(Member &member, Value value)
 {
     member = static_cast<Member>(value);
@@ -102,6 +105,9 @@ class Msl final : public cross::CompilerMSL
             {needs_view_mask_buffer(), SHC_FACT_NEEDS_VIEW_RANGE_BUFFER},
             {needs_input_threadgroup_mem(), SHC_FACT_NEEDS_INPUT_THREADGROUP_MEMORY},
             {active_input_builtins.get(spv::BuiltInDrawIndex), SHC_FACT_NEEDS_DRAW_ID_BUFFER},
+#if CROSS_HAS_MSL_emulate_depth_clip_enable
+            {needs_depth_clip_state_buffer(), SHC_FACT_NEEDS_DEPTH_CLIP_STATE_BUFFER},
+#endif
         };
         for (const auto &[holds, fact] : facts)
             output.facts.flags |= holds ? uint32_t(fact) : 0;

@@ -420,6 +420,7 @@ void convert_to_msl(Metal &&compiler, const shc_request &request)
     add_fact(compiler.needs_view_mask_buffer(), SHC_FACT_NEEDS_VIEW_RANGE_BUFFER);
     add_fact(compiler.needs_input_threadgroup_mem(), SHC_FACT_NEEDS_INPUT_THREADGROUP_MEMORY);
     add_fact(last.code.contains(" spvDynamicOffsets [["), SHC_FACT_NEEDS_DYNAMIC_OFFSET_BUFFER);
+    add_fact(last.code.contains(" spvDepthClipState [["), SHC_FACT_NEEDS_DEPTH_CLIP_STATE_BUFFER);
     add_fact(last.code.contains(" spvDrawIndex [["), SHC_FACT_NEEDS_DRAW_ID_BUFFER);
     read_msl_resources(compiler, request, descriptors);
     read_msl_interface(compiler, request);

@@ -12,7 +12,7 @@ static bool should_pass(const struct rule *rule, const uint32_t *entry)
         return false;
     return set > INT32_MAX || binding > INT32_MAX ||
            (binding <= rule->summary->highest_binding &&
-            rule->summary->binding_bits[set % BUFFERED_SETS] & 1U << binding % 32);
+            rule->summary->binding_bits[set % FILTER_ROWS] & 1U << binding % 32);
 }
 
 static uint32_t random_word(uint64_t *seed, uint32_t usual_bound)
@@ -29,7 +29,7 @@ START_TEST(every_length_of_list_is_sifted_as_its_entries_would_be)
     uint64_t seed = 1;
     for (size_t round = 0; round < 2000; round++) {
         struct summary summary = {.highest_binding = random_word(&seed, 80) & INT32_MAX};
-        for (size_t set = 0; set < BUFFERED_SETS; set++)
+        for (size_t set = 0; set < FILTER_ROWS; set++)
             summary.binding_bits[set] = random_below(&seed, UINT32_MAX);
         const struct rule rule = {.summary = &summary, .stage = random_below(&seed, 6) + 1};
         const size_t count = round % SIEVE_ENTRIES + 1;
