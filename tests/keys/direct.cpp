@@ -69,6 +69,16 @@ bool set_common(CompilerGLSL::Options &options, shc_option option)
            set_by_name(options.fragment, option);
 }
 
+/* Likewise HLSL's tess_domain_origin_lower_left, which MSL has too. */
+bool set_hlsl(CompilerHLSL::Options &options, shc_option option)
+{
+    if (option.id == SHC_OPTION_TESS_DOMAIN_ORIGIN_LOWER_LEFT)
+        return false;
+    if (option.id == SHC_OPTION_HLSL_TESS_DOMAIN_ORIGIN_LOWER_LEFT)
+        option.id = SHC_OPTION_TESS_DOMAIN_ORIGIN_LOWER_LEFT;
+    return set_by_name(options, option);
+}
+
 uint32_t option_value(const shc_request &request, shc_option_id id)
 {
     uint32_t value = 0;
@@ -483,7 +493,7 @@ void convert_to_hlsl(CompilerHLSL &&compiler, const shc_request &request)
     set_up(compiler, request);
     CompilerHLSL::Options options;
     for (size_t i = 0; i < request.option_count; i++)
-        set_by_name(options, request.options[i]);
+        set_hlsl(options, request.options[i]);
     compiler.set_hlsl_options(options);
     for (size_t i = 0; i < request.remap_count; i++) {
         const shc_remap &from = request.remaps[i];
@@ -516,9 +526,10 @@ bool direct_has_option(shc_option_id id)
     CompilerGLSL::Options common;
     CompilerMSL::Options msl;
     CompilerHLSL::Options hlsl;
-    const bool is_newer = id >= SHC_OPTION_DRAW_ID_BUFFER_INDEX && id <= SHC_OPTION_USER_SEMANTIC;
+    const bool is_newer =
+        id >= SHC_OPTION_DRAW_ID_BUFFER_INDEX && id < SHC_OPTION_KEEP_SOURCE_VERSION;
     return !is_newer || set_common(common, {id, 0}) || set_by_name(msl, {id, 0}) ||
-           set_by_name(hlsl, {id, 0});
+           set_hlsl(hlsl, {id, 0});
 }
 
 const shc_result *direct_convert(const shc_request *request)

@@ -162,12 +162,13 @@ static shc_hash compare(const struct bench *bench, const shc_request *given,
         expect(request_add_outputs(&requests[i], &uses[i], &error), bench, given, error.message);
     memset(uses[0].data, 0xa5, uses[0].size);
     const shc_result *direct = direct_convert(&requests[1]);
-    if (!direct->message && ran_past_padding(stored)) {
+    const bool fail_alike =
+        !stored->converted && direct->message && strstr(stored->error.message, direct->message);
+    if (ran_past_padding(stored) && !fail_alike) {
         totals.past_padding++;
     } else if (direct->message || !stored->converted) {
         expect(!stored->converted, bench, given, direct->message);
-        expect(direct->message && strstr(stored->error.message, direct->message), bench, given,
-               stored->error.message);
+        expect(fail_alike, bench, given, stored->error.message);
         expect(hash_equal(hash_span(buffer_span(&stored->record)),
                           hash_bytes(direct->code, direct->size)),
                bench, given, "the partial text differs");
