@@ -85,8 +85,15 @@ class Msl final : public cross::CompilerMSL
             set_execution_mode(spv::ExecutionModeOutputVertices, points);
         for (const shc_variable &input : std::span(request.inputs, request.input_count))
             add_msl_shader_input(interface_variable(input));
-        for (const shc_variable &output : std::span(request.outputs, request.output_count))
+        for (const shc_variable &output : std::span(request.outputs, request.output_count)) {
+            /* SPIRV-Cross aborts on padding a vector of no components. */
+            if (!output.vecsize && request.stage == SHC_STAGE_FRAGMENT &&
+                msl_options.pad_fragment_output_components)
+                throw Refusal{SHC_ERROR_INVALID,
+                              cross::join("the output at location ", output.location,
+                                          " is to be padded: give its entry a vecsize")};
             add_msl_shader_output(interface_variable(output));
+        }
         add_resources(request);
         check_descriptors();
     }

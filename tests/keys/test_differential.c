@@ -143,12 +143,17 @@ static const char *difference_between(const shc_result *ours, const shc_result *
                : "the assigned locations differ";
 }
 
+static bool lacked_padding(const struct stored *stored)
+{
+    return !stored->converted &&
+           strstr(stored->error.message, "resource base type could not be determined");
+}
+
 /* Where slots overlap, newer releases of SPIRV-Cross can walk on to entries above the highest slot
  * in use. The key has none of those, so that such a layout gets an error. */
 static bool ran_past_padding(const struct stored *stored)
 {
-    return direct_has_option(SHC_OPTION_RUNTIME_ARRAY_RICH_DESCRIPTOR) && !stored->converted &&
-           strstr(stored->error.message, "resource base type could not be determined");
+    return direct_has_option(SHC_OPTION_RUNTIME_ARRAY_RICH_DESCRIPTOR) && lacked_padding(stored);
 }
 
 /* Returns the hash of what a perfect cache would compare: the text and its facts. */
@@ -213,6 +218,16 @@ static bool misleads_direct(const shc_request *request)
     return false;
 }
 
+/* Older releases pad up to an aliased block through every slot there is, and then fail. A direct
+ * call never gets past an entry with a count of 0 on the way. */
+static bool would_hang_direct(const shc_request *request, const struct stored *stored)
+{
+    for (size_t i = 0; i < request->binding_count; i++)
+        if (!request->bindings[i].count)
+            return lacked_padding(stored);
+    return false;
+}
+
 /* A refusal must be for one of the documented reasons. SPIRV-Cross is not asked then, as it would
  * hang, abort or pick one of two entries. */
 static void note_refusal(const struct bench *bench, const shc_request *request,
@@ -232,6 +247,8 @@ static bool try_request(struct bench *bench, const shc_request *request, shc_has
     const bool refused = !stored || stored->error.status == SHC_ERROR_INVALID;
     if (refused) {
         note_refusal(bench, request, stored ? &stored->error : &error);
+    } else if (would_hang_direct(request, stored)) {
+        totals.refused++;
     } else {
         *outcome = compare(bench, request, stored, &normalized);
         if (++totals.requests % 8 == 0)

@@ -191,6 +191,10 @@ START_TEST(contradictions_and_unknown_values_are_refused)
         (shc_request){OPTIONS({SHC_OPTION_ARGUMENT_BUFFERS, 1}),
                       WITH(shc_inline_block, inline_blocks, inline_block_count, {.set = 1})},
         SHC_ERROR_INVALID, "set 1, binding 0 is not a block");
+    assert_refused((shc_request){OPTIONS({SHC_OPTION_CAPTURE_OUTPUT_TO_BUFFER, 1},
+                                         {SHC_OPTION_PAD_FRAGMENT_OUTPUT_COMPONENTS, 1}),
+                                 WITH(shc_variable, outputs, output_count, {.location = 2})},
+                   SHC_ERROR_INVALID, "location 2 is to be padded: give its entry a vecsize");
     assert_refused((shc_request){OPTIONS({SHC_OPTION_PLATFORM, 7})}, SHC_ERROR_INVALID,
                    "option platform: 7 is not in the range");
     assert_refused((shc_request){OPTIONS({(shc_option_id)9999, 1})}, SHC_ERROR_UNSUPPORTED,
