@@ -246,10 +246,11 @@ void database_checkpoint(struct database *db)
 
 void database_bound_log(struct database *db)
 {
-    /* Writing over the log is cheaper than growing it again. */
-    if (db->log_bytes >= db->max_log_bytes / 2)
-        checkpoint(db, db->log_bytes > db->max_log_bytes ? SQLITE_CHECKPOINT_TRUNCATE
-                                                         : SQLITE_CHECKPOINT_RESTART);
+    /* Writing over the log is cheaper than growing it again, unless the entries need its room. */
+    if (db->log_bytes > db->max_log_bytes || (db->log_bytes && database_disk_is_short(db)))
+        checkpoint(db, SQLITE_CHECKPOINT_TRUNCATE);
+    else if (db->log_bytes >= db->max_log_bytes / 2)
+        checkpoint(db, SQLITE_CHECKPOINT_RESTART);
 }
 
 void database_lengthen_step(struct database *db)

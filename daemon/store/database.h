@@ -74,7 +74,7 @@ void database_reset_queries(struct database *db);
 void database_forgive(struct database *db);
 /* Moves the log into the file and empties it. Not within a transaction. */
 void database_checkpoint(struct database *db);
-/* The same once the log is half full, but it keeps its size on disk. */
+/* The same once the log is half full, when it keeps its size on disk, or the disk is short. */
 void database_bound_log(struct database *db);
 
 /* For bulk work on a store that is quiet and has room. Keys fall on the indexes' pages at random,

@@ -94,24 +94,57 @@ START_TEST(results_arrive_without_room_and_storing_resumes)
 }
 END_TEST
 
+static bool can_mount_a_disk(void)
+{
+    if (shell(nullptr, "mkdir disk && unshare -rm mount -t tmpfs none disk 2>/dev/null") == 0)
+        return true;
+    puts("skipped: a small disk, for lack of a mount namespace");
+    return false;
+}
+
+/* Runs commands with the cache on a disk of 2 MiB, which `fill` fills. */
+static int on_a_small_disk(const char *commands)
+{
+    return shell(nullptr,
+                 "unshare -rm sh -ec '"
+                 "mount -t tmpfs -o size=2m none disk; export SHADERCACHE_DIR=$PWD/disk/cache;"
+                 "trap \"shadercache stop\" EXIT;"
+                 "fill() { cat /dev/zero >>disk/filler 2>&- || :; }; %s' >/dev/null",
+                 commands);
+}
+
+/* `ls` makes each result a commit of its own, and their log is far larger than what they store. */
+START_TEST(the_log_leaves_a_small_disk_to_the_entries)
+{
+    if (!can_mount_a_disk())
+        return;
+    for (uint32_t number = 0; number < 20; number++) {
+        struct buffer module = numbered_shader(number);
+        char name[16];
+        snprintf(name, sizeof name, "%u.spv", number);
+        overwrite_file(name, buffer_span(&module));
+        buffer_free(&module);
+    }
+    ck_assert_int_eq(on_a_small_disk("head -c 1500K /dev/zero >disk/filler;"
+                                     "for file in *.spv; do shadercache convert $file --to msl;"
+                                     "shadercache ls --all; done;"
+                                     "shadercache stats --json | grep \"entries.:20,\""),
+                     0);
+}
+END_TEST
+
 START_TEST(evicting_works_on_a_full_disk)
 {
-    if (shell(nullptr, "mkdir disk && unshare -rm mount -t tmpfs none disk 2>/dev/null") != 0) {
-        puts("skipped: evicting on a full disk, for lack of a mount namespace");
+    if (!can_mount_a_disk())
         return;
-    }
     launch(SHADERS);
     ck_assert_int_eq(shell(nullptr, "shadercache export all.pack >/dev/null"), 0);
     /* The disk fills under a running daemon, and then with none. */
     ck_assert_int_eq(
-        shell(nullptr,
-              "unshare -rm sh -ec '"
-              "mount -t tmpfs -o size=2m none disk; export SHADERCACHE_DIR=$PWD/disk/cache;"
-              "trap \"shadercache stop\" EXIT; fill() { cat /dev/zero >>disk/filler 2>&- || :; };"
-              "shadercache import all.pack; fill; shadercache evict --to-size 200K;"
-              "shadercache verify; shadercache ls | grep msl; shadercache stop;"
-              "fill; shadercache evict --all; shadercache verify; echo fits >disk/more;"
-              "shadercache stats --json | grep \"entries.:0,.*repairs.:0,\"' >/dev/null"),
+        on_a_small_disk("shadercache import all.pack; fill; shadercache evict --to-size 200K;"
+                        "shadercache verify; shadercache ls | grep msl; shadercache stop;"
+                        "fill; shadercache evict --all; shadercache verify; echo fits >disk/more;"
+                        "shadercache stats --json | grep \"entries.:0,.*repairs.:0,\""),
         0);
 }
 END_TEST
@@ -319,6 +352,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(group, a_damaged_log_loses_only_what_it_held, 0, 3);
     tcase_add_test(group, a_newer_format_is_refused_and_left_alone);
     tcase_add_test(group, results_arrive_without_room_and_storing_resumes);
+    tcase_add_test(group, the_log_leaves_a_small_disk_to_the_entries);
     tcase_add_test(group, evicting_works_on_a_full_disk);
     tcase_add_test(group, a_repeated_launch_adds_nothing);
     tcase_add_test(group, connecting_brings_back_what_the_application_used);
