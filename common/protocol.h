@@ -7,6 +7,7 @@
 #define COMMON_PROTOCOL_H
 
 #include "common/bounds.h"
+#include "common/request/summary.h"
 #include "common/shadercache-types.h"
 
 #define PROTOCOL_MAGIC 0x43485321U
@@ -86,7 +87,7 @@ struct result_head {
     shc_hash key;
     uint32_t served;
     /* From a worker. */
-    uint32_t verdict;
+    enum verdict verdict;
     uint32_t cost_us;
     uint32_t unused;
 };
@@ -98,7 +99,7 @@ struct progress {
 
 struct job_head {
     uint32_t request_size;
-    uint32_t verdict;
+    enum verdict verdict;
     uint32_t cpu_ms;
     uint32_t unused;
 };

@@ -37,8 +37,8 @@ static bool read_result(const struct job *job, const struct frame *frame, struct
     struct reader reader = frame_reader(frame);
     struct result_head head;
     reader_copy(&reader, &head, sizeof head);
-    *outcome = (struct outcome){
-        .kind = OUTCOME_FOUND, .verdict = (enum verdict)head.verdict, .cost_us = head.cost_us};
+    *outcome =
+        (struct outcome){.kind = OUTCOME_FOUND, .verdict = head.verdict, .cost_us = head.cost_us};
     *record = reader.rest;
     if (reader.failed || frame->header.type != MESSAGE_RESULT)
         return false;

@@ -30,7 +30,7 @@ static bool do_job(const struct frame *frame, struct result_head *head, struct b
         return error_set(error, SHC_ERROR_INVALID, "malformed job");
     set_cpu_deadline(job.cpu_ms);
     const uint64_t started_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    enum verdict verdict = (enum verdict)job.verdict;
+    enum verdict verdict = job.verdict;
     bool succeeded;
     if (frame->header.type == MESSAGE_JOB_VALIDATE)
         succeeded = convert_validate(reader.rest, &verdict, error);

@@ -1,6 +1,7 @@
 #include "tests/cli/support.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -69,7 +70,7 @@ void run_on_terminal(int status, const char *command, const char *cue, const cha
     buffer_printf(&out_bytes, "%s", "");
     for (ssize_t got; (got = read(screen, part, sizeof part)) > 0;) {
         buffer_printf(&out_bytes, "%.*s", (int)got, part);
-        if (cue && strstr((const char *)out_bytes.data, cue)) {
+        if (cue && fnmatch(cue, (const char *)out_bytes.data, 0) == 0) {
             ck_assert(write(screen, keys, strlen(keys)) > 0);
             cue = nullptr;
         }

@@ -13,8 +13,8 @@ extern const char *err;
 /* Runs a shell command, and fails the test unless it exits with `status`. */
 void run(int status, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* The same on a terminal of 100 columns, whose whole output goes to `out`. Once that holds `cue`,
- * `keys` are typed; both may be NULL. Also asserts that the terminal's modes are left as found. */
+/* The same on a terminal of 100 columns, whose whole output goes to `out`. Once that matches the
+ * glob `cue`, `keys` are typed; both may be NULL. Also asserts that its modes are left as found. */
 void run_on_terminal(int status, const char *command, const char *cue, const char *keys);
 
 #define assert_has(text, part) ck_assert_msg(strstr(text, part), "no '%s' in: %.2000s", part, text)

@@ -101,14 +101,12 @@ START_TEST(top_updates_and_restores_the_terminal)
     run_on_terminal(endings[_i].status,
                     "(sleep 0.2; shadercache convert a.spv -t msl --application late >/dev/null) & "
                     "exec shadercache top --interval 50ms",
-                    "Misses         1", endings[_i].keys);
+                    "*Misses         1*late*", endings[_i].keys);
     assert_has(out, "\033[?1049h");
     assert_has(out, "Misses         1");
     const char *updated = strstr(out, "Misses         1");
+    assert_has(updated, "late");
     assert_has(updated, "\033[?25h\033[?1049l");
-    /* The misses are asked for after the counts, and only a signal can cut that frame short. */
-    if (endings[_i].status == 0)
-        assert_has(updated, "late");
 }
 END_TEST
 

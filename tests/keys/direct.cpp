@@ -58,25 +58,27 @@ template <class Options> bool set_by_name(Options &options, shc_option option)
     }
 }
 
-/* Two structs have a use_entry_point_name, so GLSL's has a prefix. */
+/* Where two structs have a field of one name, the later option has a prefix. Returns the option
+ * that names the field for this struct, or none for the other struct's. */
+shc_option unprefixed(shc_option option, shc_option_id prefixed, shc_option_id plain)
+{
+    if (option.id == plain)
+        return {};
+    return {option.id == prefixed ? plain : option.id, option.value};
+}
+
 bool set_common(CompilerGLSL::Options &options, shc_option option)
 {
-    if (option.id == SHC_OPTION_USE_ENTRY_POINT_NAME)
-        return false;
-    if (option.id == SHC_OPTION_GLSL_USE_ENTRY_POINT_NAME)
-        option.id = SHC_OPTION_USE_ENTRY_POINT_NAME;
+    option =
+        unprefixed(option, SHC_OPTION_GLSL_USE_ENTRY_POINT_NAME, SHC_OPTION_USE_ENTRY_POINT_NAME);
     return set_by_name(options, option) || set_by_name(options.vertex, option) ||
            set_by_name(options.fragment, option);
 }
 
-/* Likewise HLSL's tess_domain_origin_lower_left, which MSL has too. */
 bool set_hlsl(CompilerHLSL::Options &options, shc_option option)
 {
-    if (option.id == SHC_OPTION_TESS_DOMAIN_ORIGIN_LOWER_LEFT)
-        return false;
-    if (option.id == SHC_OPTION_HLSL_TESS_DOMAIN_ORIGIN_LOWER_LEFT)
-        option.id = SHC_OPTION_TESS_DOMAIN_ORIGIN_LOWER_LEFT;
-    return set_by_name(options, option);
+    return set_by_name(options, unprefixed(option, SHC_OPTION_HLSL_TESS_DOMAIN_ORIGIN_LOWER_LEFT,
+                                           SHC_OPTION_TESS_DOMAIN_ORIGIN_LOWER_LEFT));
 }
 
 uint32_t option_value(const shc_request &request, shc_option_id id)
