@@ -77,6 +77,8 @@ struct store {
     /* The thread's own. */
     struct database db;
     uint32_t generation;
+    uint32_t step_ticks;
+    bool has_just_committed;
     struct salvage salvage;
     int64_t key_cursor;
     bool wants_keys;              /* a lookup has missed, so the filter is worth filling */

@@ -7,6 +7,9 @@
 
 #define TIDY_DELAY_NS (2 * SECOND_NS)
 #define PATIENCE_NS (200 * MILLISECOND_NS)
+#define OPERATIONS_PER_TICK 10000
+/* More than any bounded step takes. */
+#define PATIENCE_TICKS 20U
 
 void store_finish(struct store *store, struct store_task *task)
 {
@@ -62,12 +65,13 @@ bool store_end_step(struct store *store)
     return committed;
 }
 
-/* SQLite calls this within a long statement, such as a check of the whole file. Converting again
- * is then quicker than waiting. */
-static int on_long_statement(void *argument)
+/* Behind a long statement, such as a check of the whole file, converting again is quicker than
+ * waiting. The clock alone would take a short step on a stalled machine for one. */
+static int on_tick(void *argument)
 {
     struct store *store = argument;
-    if (uv_hrtime() - store->db.step_started_ns < PATIENCE_NS)
+    if (++store->step_ticks < PATIENCE_TICKS ||
+        uv_hrtime() - store->db.step_started_ns < PATIENCE_NS)
         return 0;
     refuse_lookups(store);
     return store->closing;
@@ -92,8 +96,9 @@ static bool step_task(struct store *store, struct store_task *task)
     const bool writes_in_place = task->frees_space && database_disk_is_short(db);
     if (writes_in_place)
         sql_script(db, "PRAGMA journal_mode = MEMORY");
+    store->step_ticks = 0;
     if (db->connection)
-        sqlite3_progress_handler(db->connection, 10000, on_long_statement, store);
+        sqlite3_progress_handler(db->connection, OPERATIONS_PER_TICK, on_tick, store);
     database_begin(db);
     const bool more = task->step(task, db);
     if (db->connection)
@@ -156,7 +161,11 @@ static bool work(struct store *store)
     const bool hurried = run_first_task(store, &store->urgent_tasks);
     if (make_room(store, 0))
         return true;
-    const bool committed = commit_if_due(store);
+    /* The task's turn comes in a later round, once there is room for what the commit added. */
+    const bool committed = store->has_just_committed;
+    store->has_just_committed = !committed && commit_if_due(store);
+    if (store->has_just_committed)
+        return true;
     if (store->salvage.source.connection) {
         salvage_step(store);
         return true;

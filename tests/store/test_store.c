@@ -1,5 +1,7 @@
+#include "common/clock.h"
 #include "common/request/summary.h"
 #include "daemon/store/rows.h"
+#include "daemon/store/task.h"
 #include "tests/store/fixture.h"
 
 #include <sys/stat.h>
@@ -273,6 +275,40 @@ START_TEST(an_opened_store_of_format_1_has_the_schema_of_a_new_one)
 }
 END_TEST
 
+static atomic_bool has_stalled;
+static int64_t rows_after_stall;
+
+static bool stall_and_count(struct store_task *, struct database *db)
+{
+    has_stalled = true;
+    while (!db->lookup_waiting)
+        sleep_us(1000);
+    sleep_us(250000);
+    sql_run(db,
+            "WITH RECURSIVE n (i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < ?) "
+            "SELECT count(*) FROM n",
+            VALUES(sql_int(rows_after_stall)));
+    return false;
+}
+
+static void ignore_end(struct store_task *)
+{
+}
+
+START_TEST(a_lookup_waits_for_a_stalled_step_but_not_for_a_long_one)
+{
+    const bool is_long = _i;
+    open_store();
+    put(sample_result(0, 100), "game");
+    rows_after_stall = is_long ? 100000 : 3000;
+    static struct store_task task = {.step = stall_and_count, .done = ignore_end};
+    store_run(fixture.store, &task);
+    while (!has_stalled)
+        sleep_us(1000);
+    ck_assert_int_eq(holds(sample_result(0, 100)), !is_long);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("store");
@@ -291,5 +327,6 @@ Suite *test_suite(void)
     tcase_add_test(group, what_was_dear_to_make_is_evicted_later_but_not_never);
     tcase_add_test(group, a_store_of_format_1_opens_whole);
     tcase_add_test(group, an_opened_store_of_format_1_has_the_schema_of_a_new_one);
+    tcase_add_loop_test(group, a_lookup_waits_for_a_stalled_step_but_not_for_a_long_one, 0, 2);
     return suite;
 }
