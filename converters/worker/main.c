@@ -38,6 +38,8 @@ static bool do_job(const struct frame *frame, struct result_head *head, struct b
         succeeded = convert_disassemble(reader.rest, out, error);
     else
         succeeded = convert_run(reader.rest, request, verdict, out, error);
+    /* Otherwise it could run out once the next job is assigned, which would get the blame. */
+    set_cpu_deadline(0);
     head->verdict = verdict;
     head->cost_us =
         (uint32_t)MIN((clock_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns) / 1000, UINT32_MAX);
