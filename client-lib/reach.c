@@ -8,8 +8,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* Long enough for a daemon that holds the folder to finish starting or stopping. */
-#define LOCK_PATIENCE_MS 3000
+/* For a daemon that holds the folder to finish starting or stopping, unless half the client's
+ * timeout is longer. */
+#define LOCK_PATIENCE_MS 3000U
 #define RELAUNCH_EVERY_MS 100
 #define REST_AFTER_FAILURE_MS 2000
 
@@ -44,6 +45,7 @@ static enum attempt try_connect(int socket, const struct location *location, int
 static bool start_and_connect(const shc_client *client, int socket, const struct location *location,
                               int64_t until_ms, struct error *error)
 {
+    const uint32_t patience_ms = MAX(LOCK_PATIENCE_MS, client->timeout_ms / 2);
     int64_t locked_until_ms = 0;
     for (int64_t launch_at_ms = 0;; sleep_us(1000)) {
         if (monotonic_ms() >= launch_at_ms) {
@@ -51,7 +53,7 @@ static bool start_and_connect(const shc_client *client, int socket, const struct
                 return false;
             launch_at_ms = monotonic_ms() + RELAUNCH_EVERY_MS;
             if (!locked_until_ms)
-                locked_until_ms = MIN(until_ms, monotonic_ms() + LOCK_PATIENCE_MS);
+                locked_until_ms = MIN(until_ms, monotonic_ms() + patience_ms);
         }
         /* Only a failure to connect of another kind replaces what the launch said. */
         struct error refusal;

@@ -163,15 +163,6 @@ pid_t daemon_pid(void)
     return daemon;
 }
 
-pid_t worker_of(pid_t daemon)
-{
-    struct buffer output;
-    shell(&output, "exec pgrep -n -P %d", (int)daemon);
-    const pid_t worker = (pid_t)strtol((const char *)output.data, nullptr, 10);
-    buffer_free(&output);
-    return worker;
-}
-
 int64_t process_status(pid_t process, const char *name)
 {
     char path[64];

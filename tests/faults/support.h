@@ -13,13 +13,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* What takes longer has hung, however loaded the machine is. */
-#define HANG_MS 60000
-
-#define AWAIT(condition)                                                                 \
-    for (const int64_t hung_ms = monotonic_ms() + HANG_MS; !(condition); sleep_us(2000)) \
-    ck_assert_msg(monotonic_ms() < hung_ms, "it never came true that %s", #condition)
-
 /* A cache group for which spirv-cross has first given the text of the numbered shaders. */
 TCase *suite_add_fault_group(Suite *suite, const char *name);
 
@@ -44,8 +37,6 @@ shc_queue *start_slow_conversion(shc_client *user);
 
 /* Starts the daemon if need be. Unlike `stats`, it makes the daemon write nothing. 0 on failure. */
 pid_t daemon_pid(void);
-/* One of the daemon's workers, or 0. */
-pid_t worker_of(pid_t daemon);
 /* A number from /proc/PID/status, such as "RssAnon". */
 int64_t process_status(pid_t process, const char *name);
 int64_t descriptor_count(pid_t process);

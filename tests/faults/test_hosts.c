@@ -46,6 +46,15 @@ START_TEST(results_arrive_with_a_home_that_cannot_be_written)
 }
 END_TEST
 
+/* Nothing is prefetched for a client without shared memory, so what is stored comes from disk. */
+static shc_served convert_over_the_socket(uint32_t number)
+{
+    shc_client *user = new_client(&(shc_client_settings){.flags = SHC_CLIENT_NO_SHARED_MEMORY});
+    const shc_served served = convert_numbered(user, number);
+    shc_client_destroy(&user);
+    return served;
+}
+
 START_TEST(long_folders_that_differ_only_at_the_end_are_kept_apart)
 {
     char name[201] = {};
@@ -53,7 +62,7 @@ START_TEST(long_folders_that_differ_only_at_the_end_are_kept_apart)
     for (int round = 0; round < 4; round++) {
         name[sizeof name - 2] = (char)('a' + round % 2);
         use_cache(name);
-        ck_assert_int_eq(convert_numbered(client, 1),
+        ck_assert_int_eq(convert_over_the_socket(1),
                          round < 2 ? SHC_SERVED_CONVERTED : SHC_SERVED_DISK);
         ck_assert_int_eq(shell(nullptr, "test -s %s/store.db", name), 0);
         remove_temporary_socket();
@@ -86,7 +95,7 @@ START_TEST(a_daemon_whose_socket_is_hidden_is_named_as_the_cause)
 {
     convert_numbered(client, 1);
     shc_client *sandboxed =
-        new_client(&(shc_client_settings){.socket = "elsewhere", .timeout_ms = HANG_MS});
+        new_client(&(shc_client_settings){.socket = "elsewhere", .timeout_ms = 10000});
     const int64_t start_ms = monotonic_ms();
     for (int call = 0; call < 20; call++)
         assert_refused(sandboxed, &(shc_request){.code = "", .size = 1}, SHC_ERROR_NO_DAEMON,
@@ -280,7 +289,7 @@ START_TEST(a_converter_is_known_by_its_bytes_and_not_its_time)
     stop_daemon();
     install_worker("a");
     ck_assert_int_eq(shell(nullptr, "touch -d yesterday bin/shadercache-worker"), 0);
-    ck_assert_int_eq(convert_numbered(client, 1), SHC_SERVED_DISK);
+    ck_assert_int_eq(convert_over_the_socket(1), SHC_SERVED_DISK);
     stop_daemon();
     install_worker("b");
     const struct hash_text other = key_of(1);

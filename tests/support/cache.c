@@ -1,15 +1,11 @@
 #include "tests/support/cache.h"
 
-#include "common/clock.h"
-
 #include <signal.h>
 #include <spirv/unified1/spirv.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define PATIENCE_MS 50000
 
 shc_client *client;
 char scratch[] = "/tmp/shadercache-test-XXXXXX";
@@ -78,6 +74,15 @@ void await_exit(pid_t process)
         sleep_us(1000);
 }
 
+pid_t worker_of(pid_t daemon)
+{
+    struct buffer output;
+    shell(&output, "exec pgrep -n -P %d", (int)daemon);
+    const pid_t worker = (pid_t)strtol((const char *)output.data, nullptr, 10);
+    buffer_free(&output);
+    return worker;
+}
+
 json_t *admin(const char *command)
 {
     struct admin_answer answer;
@@ -102,7 +107,7 @@ int64_t statistic(const char *name)
 
 void await_statistic(const char *name, int64_t value)
 {
-    const int64_t until_ms = monotonic_ms() + PATIENCE_MS;
+    const int64_t until_ms = monotonic_ms() + HANG_MS;
     while (statistic(name) != value && monotonic_ms() < until_ms)
         sleep_us(10000);
     ck_assert_int_eq(statistic(name), value);

@@ -3,11 +3,19 @@
 #define TESTS_SUPPORT_CACHE_H
 
 #include "client-lib/admin.h"
+#include "common/clock.h"
 #include "tests/support/suite.h"
 #include "tests/support/tools.h"
 
 #include <jansson.h>
 #include <sys/types.h>
+
+/* What takes longer has hung, however loaded the machine is. */
+#define HANG_MS 60000
+
+#define AWAIT(condition)                                                                 \
+    for (const int64_t hung_ms = monotonic_ms() + HANG_MS; !(condition); sleep_us(2000)) \
+    ck_assert_msg(monotonic_ms() < hung_ms, "it never came true that %s", #condition)
 
 /* Each test of the group gets an empty scratch folder as its working directory, an environment
  * that points there and at the build's programs, and `client`. The daemon starts on demand, so
@@ -22,6 +30,8 @@ void stop_daemon(void);
 /* Sends SIGKILL, and waits until the process has ended. */
 void kill_and_wait(pid_t process);
 void await_exit(pid_t process);
+/* One of the daemon's workers, or 0. */
+pid_t worker_of(pid_t daemon);
 
 /* Runs an admin command given as JSON text, which must succeed. */
 json_t *admin(const char *command);
