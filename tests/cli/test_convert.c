@@ -11,8 +11,11 @@ START_TEST(a_miss_then_a_hit_then_a_hit_from_disk)
     char *expected = strdup(out);
     static const char *const tiers[] = {"converted", "memory", "disk"};
     for (size_t i = 0; i < ARRAY_SIZE(tiers); i++) {
-        if (i == 2)
+        if (i == 2) {
             run(0, "shadercache stop");
+            /* What a known application used may be prefetched before it asks. */
+            setenv("SHADERCACHE_APPLICATION", "newcomer", 1);
+        }
         convert("a.spv --to msl --set msl_version=2.3");
         ck_assert_str_eq(text_at(0, "served"), tiers[i]);
         ck_assert_str_eq(text_at(0, "code"), expected);
@@ -157,7 +160,8 @@ START_TEST(stop_waits_for_the_daemon_and_starts_none)
     const int64_t daemon = statistic("pid");
     run(0, "shadercache stop --json");
     ck_assert(json_is_true(member_at(0, "was_running")));
-    run(1, "ps -L -o stat= -p %d | grep -v Z", (int)daemon);
+    /* Its memory goes before its sockets close, and it becomes a zombie only after. */
+    run(1, "ps -L -o vsz= -p %d | grep '[1-9]'", (int)daemon);
 }
 END_TEST
 

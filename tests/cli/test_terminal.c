@@ -78,6 +78,7 @@ END_TEST
 START_TEST(a_slow_batch_shows_progress_only_on_a_terminal)
 {
     setenv("SHADERCACHE_CPU_MS", "700", 1);
+    setenv("SHADERCACHE_WORKERS", "1", 1);
     save_numbered("a.spv", 1);
     save_compiled("slow.spv", SOURCE_DIR "/tests/cases/slow_null_arrays.spvasm");
     run_on_terminal(1, "shadercache convert a.spv slow.spv --to msl -o out", nullptr, nullptr);

@@ -5,10 +5,9 @@
 #include <stdlib.h>
 
 #define SHADER_COUNT 200
-#define SLOW_TAG 9999
+#define HELD (SHADER_COUNT - 1)
 
 static struct buffer modules[SHADER_COUNT];
-static struct buffer slow_module;
 static shc_queue *queue;
 
 static void set_up(void)
@@ -35,23 +34,29 @@ static uint64_t collect(shc_queue *from)
 {
     shc_completion completion;
     ck_assert_int_eq(shc_queue_collect(from, -1, &completion), SHC_OK);
-    if (completion.tag != SLOW_TAG) {
-        ck_assert_msg(completion.status == SHC_OK, "%s", completion.result.message);
-        assert_is_numbered(&completion.result, (uint32_t)completion.tag);
-    }
+    ck_assert_msg(completion.status == SHC_OK, "%s", completion.result.message);
+    assert_is_numbered(&completion.result, (uint32_t)completion.tag);
     shc_result_release(&completion.result);
     return completion.tag;
 }
 
-/* Keeps the only worker busy until its CPU deadline. */
-static void occupy_the_worker(const char *cpu_ms)
+/* Stops the only worker, after one conversion, and gives it HELD. SIGCONT lets it go on. */
+static pid_t occupy_the_worker(void)
 {
     setenv("SHADERCACHE_WORKERS", "1", 1);
-    setenv("SHADERCACHE_CPU_MS", cpu_ms, 1);
-    slow_module = tool_compile_file(SOURCE_DIR "/tests/cases/slow_null_arrays.spvasm");
-    const shc_request request = {.code = slow_module.data, .size = slow_module.size};
-    ck_assert_int_eq(shc_queue_submit(queue, &request, SHC_PRIORITY_NORMAL, SLOW_TAG), SHC_OK);
+    convert_numbered(client, SHADER_COUNT);
+    const pid_t worker = worker_of((pid_t)statistic("pid"));
+    ck_assert(worker && kill(worker, SIGSTOP) == 0);
+    submit(queue, HELD, HELD + 1, SHC_PRIORITY_NORMAL);
     await_statistic("jobs_running", 1);
+    return worker;
+}
+
+/* Collecting sends what the socket had no room for. */
+static void await_queued(int64_t count)
+{
+    while (statistic("jobs_queued") != count)
+        ck_assert_int_eq(shc_queue_collect(queue, 2, &(shc_completion){}), SHC_MISS);
 }
 
 START_TEST(every_request_completes_once_by_polling)
@@ -81,43 +86,45 @@ END_TEST
 
 START_TEST(urgent_work_overtakes_background_work)
 {
-    occupy_the_worker("700");
+    const pid_t worker = occupy_the_worker();
     submit(queue, 0, 20, SHC_PRIORITY_BACKGROUND);
-    submit(queue, 20, 21, SHC_PRIORITY_NORMAL);
     submit(queue, 21, 22, SHC_PRIORITY_URGENT);
     submit(queue, 19, 20, SHC_PRIORITY_URGENT);
-    const uint64_t expected[] = {21, 19, 19, 20, 0, 1};
-    for (size_t i = 0; i < ARRAY_SIZE(expected);) {
-        const uint64_t tag = collect(queue);
-        if (tag != SLOW_TAG)
-            ck_assert_uint_eq(tag, expected[i++]);
-    }
+    submit(queue, 20, 21, SHC_PRIORITY_NORMAL);
+    await_queued(22);
+    ck_assert(kill(worker, SIGCONT) == 0);
+    const uint64_t expected[] = {HELD, 21, 19, 19, 20, 0, 1};
+    for (size_t i = 0; i < ARRAY_SIZE(expected); i++)
+        ck_assert_uint_eq(collect(queue), expected[i]);
 }
 END_TEST
 
 START_TEST(a_greedy_client_with_a_slow_job_delays_nobody_else)
 {
-    occupy_the_worker("200000");
-    submit(queue, 0, SHADER_COUNT - 1, SHC_PRIORITY_URGENT);
-    while (statistic("jobs_queued") != SHADER_COUNT - 1)
-        ck_assert_int_eq(shc_queue_collect(queue, 2, &(shc_completion){}), SHC_MISS);
+    occupy_the_worker();
+    submit(queue, 0, HELD, SHC_PRIORITY_URGENT);
+    await_queued(HELD);
     shc_client *other = new_client(nullptr);
-    ck_assert_int_eq(convert_numbered(other, SHADER_COUNT), SHC_SERVED_CONVERTED);
-    ck_assert_int_eq(statistic("conversions"), 1);
+    ck_assert_int_eq(convert_numbered(other, SHADER_COUNT + 1), SHC_SERVED_CONVERTED);
+    ck_assert_int_eq(statistic("conversions"), 2);
     shc_client_destroy(&other);
 }
 END_TEST
 
 START_TEST(cancelled_requests_are_neither_converted_nor_reported)
 {
-    occupy_the_worker("700");
+    const pid_t worker = occupy_the_worker();
     submit(queue, 0, 10, SHC_PRIORITY_NORMAL);
+    await_queued(10);
     for (uint64_t tag = 1; tag < 10; tag++)
         ck_assert_int_eq(shc_queue_cancel(queue, tag), SHC_OK);
     ck_assert_int_eq(shc_queue_cancel(queue, 1), SHC_MISS);
-    ck_assert_uint_eq(collect(queue) + collect(queue), SLOW_TAG + 0);
+    await_queued(1);
+    ck_assert(kill(worker, SIGCONT) == 0);
+    ck_assert_uint_eq(collect(queue), HELD);
+    ck_assert_uint_eq(collect(queue), 0);
     ck_assert_int_eq(shc_queue_collect(queue, -1, &(shc_completion){}), SHC_MISS);
-    ck_assert_int_eq(statistic("conversions"), 1);
+    ck_assert_int_eq(statistic("conversions"), 3);
 }
 END_TEST
 

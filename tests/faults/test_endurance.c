@@ -190,6 +190,12 @@ START_TEST(memory_and_descriptors_stay_flat_under_a_crowd)
     const int64_t duration_ms = is_long ? 600000 : 4500;
     setenv("SHADERCACHE_MAX_SIZE", is_long ? "4M" : "1M", 1);
     setenv("SHADERCACHE_MEMORY_SIZE", is_long ? "2M" : "512K", 1);
+    /* ASan holds on to 256 MiB of freed memory, which would look like growth. */
+    const char *given = getenv("ASAN_OPTIONS");
+    struct buffer options = {};
+    buffer_printf(&options, "%s:quarantine_size_mb=16", given ? given : "");
+    setenv("ASAN_OPTIONS", (const char *)options.data, 1);
+    buffer_free(&options);
     install_daemon("shadercached");
     const pid_t daemon = daemon_pid();
     put_blobs(1U << 30, (1U << 30) + 300);

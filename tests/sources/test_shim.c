@@ -266,7 +266,8 @@ static void run_demo(const char *environment, const char *demo, const char *pict
         "while kill -0 $demo && shot $3 && [ $(colours $3) -lt 30 ]; do sleep 0.2; done\n"
         "sleep 0.2; shot $3; kill $demo\n";
     put_text("demo.sh", script);
-    ck_assert_msg(shell(nullptr, "xvfb-run -a -s '-screen 0 640x480x24' sh demo.sh '%s' %s %s 2>&1",
+    ck_assert_msg(shell(nullptr,
+                        "xvfb-run -a -s '-screen 0 640x480x24 -noreset' sh demo.sh '%s' %s %s 2>&1",
                         environment, demo, picture) == 0,
                   "%s did not run", demo);
 }

@@ -48,16 +48,10 @@ START_TEST(the_oldest_go_and_the_folder_stays_within_the_cap)
     convert_range("game", 0, 20);
     flood(0, 600);
     ck_assert_int_le(largest_size, CAP);
+    const int64_t kept = settled_entries();
     ck_assert_int_le(shown_bytes(), CAP);
-    /* A late write may start one more round of eviction between two questions. */
-    int64_t kept;
-    int64_t evictions;
-    do {
-        kept = settled_entries();
-        evictions = statistic("evictions");
-    } while (settled_entries() != kept);
     ck_assert_int_gt(kept * BLOB_BYTES, CAP * 7 / 10);
-    ck_assert_int_eq(evictions, 620 - kept);
+    ck_assert_int_eq(statistic("evictions"), 620 - kept);
     /* This client has all of them mapped, and still no longer hits those that were evicted. */
     for (uint32_t number = 0; number < 600; number++)
         ck_assert_int_eq(has_noise(number, BLOB_BYTES), number >= 600 - kept);

@@ -194,10 +194,10 @@ START_TEST(connecting_brings_back_what_the_application_used)
 }
 END_TEST
 
-static int64_t bytes_read_for_first_hit(void)
+static int64_t bytes_read_for_first_hit(const char *newcomer)
 {
     restart();
-    shc_client *user = new_client(&(shc_client_settings){.application = "newcomer"});
+    shc_client *user = new_client(&(shc_client_settings){.application = newcomer});
     ck_assert_int_eq(convert_numbered(user, 0), SHC_SERVED_DISK);
     shc_client_destroy(&user);
     /* Gives any scan in the background the time to show. */
@@ -213,7 +213,7 @@ static int64_t bytes_read_for_first_hit(void)
 START_TEST(starting_reads_no_more_of_a_large_store)
 {
     launch(10);
-    const int64_t small = bytes_read_for_first_hit();
+    const int64_t small = bytes_read_for_first_hit("first");
     if (!small) {
         puts("skipped: the reads of a start, for lack of /proc/PID/io");
         return;
@@ -221,7 +221,7 @@ START_TEST(starting_reads_no_more_of_a_large_store)
     for (uint32_t number = 0; number < 8000; number++)
         put_noise(number, 16);
     ck_assert_int_gt(statistic("disk_bytes"), 2 * MIB);
-    ck_assert_int_lt(bytes_read_for_first_hit(), small + 200 * KIB);
+    ck_assert_int_lt(bytes_read_for_first_hit("second"), small + 200 * KIB);
 }
 END_TEST
 

@@ -95,11 +95,10 @@ int64_t du_bytes(void)
 
 int64_t shown_bytes(void)
 {
-    /* The store may tidy up between any two of these, but only once. */
-    const int64_t before = count_from("stats", "disk_bytes");
-    const int64_t real = du_bytes();
-    ck_assert(real == before || du_bytes() == count_from("stats", "disk_bytes"));
-    return real;
+    /* The store may write between the two, until it has caught up. */
+    int64_t shown;
+    AWAIT((shown = count_from("stats", "disk_bytes")) == du_bytes());
+    return shown;
 }
 
 int64_t query_store(const char *sql)
