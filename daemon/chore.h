@@ -28,8 +28,10 @@ struct chore {
      */
     struct admin_call *call;
     bool outlives_call;
-    /* Runs at a low priority, and stops as soon as the store has other work. */
+    /* It stops as soon as the store has other work. */
     bool only_when_idle;
+    /* It computes for long, and would hold up the threads that a hit on disk wakes. */
+    bool has_low_priority;
     size_t held_bytes; /* while it waits for its turn */
     struct error error;
 

@@ -409,8 +409,12 @@ static void end(struct chore *chore, bool succeeded)
 
 void compact_start(struct daemon *daemon, struct admin_call *call)
 {
-    struct chore draft = {
-        .run = run, .end = end, .daemon = daemon, .call = call, .only_when_idle = !call};
+    struct chore draft = {.run = run,
+                          .end = end,
+                          .daemon = daemon,
+                          .call = call,
+                          .only_when_idle = !call,
+                          .has_low_priority = true};
     struct chore *chore = chore_new(sizeof(struct compaction), &draft);
     if (chore)
         chore_start(chore);
