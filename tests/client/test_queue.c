@@ -89,6 +89,7 @@ START_TEST(urgent_work_overtakes_background_work)
     const pid_t worker = occupy_the_worker();
     submit(queue, 0, 20, SHC_PRIORITY_BACKGROUND);
     submit(queue, 21, 22, SHC_PRIORITY_URGENT);
+    await_queued(21);
     submit(queue, 19, 20, SHC_PRIORITY_URGENT);
     submit(queue, 20, 21, SHC_PRIORITY_NORMAL);
     await_queued(22);
