@@ -9,8 +9,6 @@
 #define BUSY_WITHIN_MS 500U
 #define LULL_MS 4U
 #define MOST_WAITS_FOR_A_LULL 16U
-/* Any nicer, and on a busy machine a stopping daemon would wait long for the step in hand. */
-#define LOW_NICENESS 10
 
 static void post(struct chore *chore, chore_errand *errand)
 {
@@ -49,8 +47,6 @@ static void finish(struct chore *chore)
 static void work(void *argument)
 {
     struct chore *chore = argument;
-    if (chore->has_low_priority)
-        platform_set_thread_niceness(LOW_NICENESS);
     chore->succeeded = chore_goes_on(chore, 0, 0) && chore->run(chore);
     post(chore, finish);
 }

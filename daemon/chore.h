@@ -30,8 +30,6 @@ struct chore {
     bool outlives_call;
     /* It stops as soon as the store has other work. */
     bool only_when_idle;
-    /* It computes for long, and would hold up the threads that a hit on disk wakes. */
-    bool has_low_priority;
     size_t held_bytes; /* while it waits for its turn */
     struct error error;
 

@@ -6,9 +6,13 @@
 #include "daemon/store/compact.h"
 
 #include "common/clock.h"
+#include "common/platform/platform.h"
 #include "daemon/store/contents.h"
 #include "daemon/store/rows.h"
 #include "daemon/store/space.h"
+
+/* Any nicer, and on a busy machine a stopping daemon would wait long for the step in hand. */
+#define LOW_NICENESS 10
 
 enum {
     LEAST_CONTENT_BYTES = 256,
@@ -378,6 +382,8 @@ static bool release_space(struct compaction *compaction)
 static bool run(struct chore *chore)
 {
     struct compaction *compaction = compaction_of(chore);
+    /* Compressing would otherwise hold up the threads that a hit on disk wakes. */
+    platform_set_thread_niceness(LOW_NICENESS);
     bool ok = chore_in_store(chore, survey);
     /* Under a steady stream of puts, each of its many steps would wait for the whole queue. */
     chore->task.overtakes_writes = true;
@@ -409,12 +415,8 @@ static void end(struct chore *chore, bool succeeded)
 
 void compact_start(struct daemon *daemon, struct admin_call *call)
 {
-    struct chore draft = {.run = run,
-                          .end = end,
-                          .daemon = daemon,
-                          .call = call,
-                          .only_when_idle = !call,
-                          .has_low_priority = true};
+    struct chore draft = {
+        .run = run, .end = end, .daemon = daemon, .call = call, .only_when_idle = !call};
     struct chore *chore = chore_new(sizeof(struct compaction), &draft);
     if (chore)
         chore_start(chore);
