@@ -88,11 +88,13 @@ START_TEST(urgent_work_overtakes_background_work)
 {
     const pid_t worker = occupy_the_worker();
     submit(queue, 0, 20, SHC_PRIORITY_BACKGROUND);
-    submit(queue, 21, 22, SHC_PRIORITY_URGENT);
-    await_queued(21);
-    submit(queue, 19, 20, SHC_PRIORITY_URGENT);
     submit(queue, 20, 21, SHC_PRIORITY_NORMAL);
+    submit(queue, 21, 22, SHC_PRIORITY_URGENT);
     await_queued(22);
+    submit(queue, 19, 20, SHC_PRIORITY_URGENT);
+    /* A promotion changes no count, so one more job shows that it has arrived. */
+    submit(queue, 22, 23, SHC_PRIORITY_BACKGROUND);
+    await_queued(23);
     ck_assert(kill(worker, SIGCONT) == 0);
     const uint64_t expected[] = {HELD, 21, 19, 19, 20, 0, 1};
     for (size_t i = 0; i < ARRAY_SIZE(expected); i++)

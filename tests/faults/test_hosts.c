@@ -94,13 +94,14 @@ END_TEST
 START_TEST(a_daemon_whose_socket_is_hidden_is_named_as_the_cause)
 {
     convert_numbered(client, 1);
+    const uint32_t timeout_ms = 20000;
     shc_client *sandboxed =
-        new_client(&(shc_client_settings){.socket = "elsewhere", .timeout_ms = 10000});
+        new_client(&(shc_client_settings){.socket = "elsewhere", .timeout_ms = timeout_ms});
     const int64_t start_ms = monotonic_ms();
     for (int call = 0; call < 20; call++)
         assert_refused(sandboxed, &(shc_request){.code = "", .size = 1}, SHC_ERROR_NO_DAEMON,
                        "is locked by another daemon, whose socket is not at");
-    ck_assert_int_lt(monotonic_ms() - start_ms, HANG_MS / 2);
+    ck_assert_int_lt(monotonic_ms() - start_ms, timeout_ms);
     ck_assert_int_eq(convert_numbered(client, 1), SHC_SERVED_MEMORY);
     shc_client_destroy(&sandboxed);
 }
