@@ -131,23 +131,9 @@ int64_t integer_at(size_t line, const char *path)
     return json_integer_value(number);
 }
 
-void save(const char *path, struct span bytes)
-{
-    FILE *file = fopen(path, "wb");
-    ck_assert(file && fwrite(bytes.data, 1, bytes.size, file) == bytes.size);
-    ck_assert(fclose(file) == 0);
-}
-
 void save_text(const char *path, const char *text)
 {
     save(path, span_of(text, strlen(text)));
-}
-
-void save_numbered(const char *path, uint32_t number)
-{
-    struct buffer module = numbered_shader(number);
-    save(path, buffer_span(&module));
-    buffer_free(&module);
 }
 
 void save_compiled(const char *path, const char *source_path)

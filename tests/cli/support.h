@@ -29,9 +29,7 @@ json_t *member_at(size_t line, const char *path);
 const char *text_at(size_t line, const char *path);
 int64_t integer_at(size_t line, const char *path);
 
-void save(const char *path, struct span bytes);
 void save_text(const char *path, const char *text);
-void save_numbered(const char *path, uint32_t number);
 /* Compiles a GLSL or assembly file. */
 void save_compiled(const char *path, const char *source_path);
 

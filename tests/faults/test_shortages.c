@@ -141,7 +141,7 @@ START_TEST(the_daemon_survives)
     for (uint32_t unreached = 0; unreached < (tests_are_long() ? 50 : 1); rounds++) {
         call += 1 + random_below(&seed, spread);
         struct buffer first = read_file("first.db");
-        overwrite_file(STORE_FILE, buffer_span(&first));
+        save(STORE_FILE, buffer_span(&first));
         buffer_free(&first);
         arm(shared, _i, call);
         const pid_t healer = _i & SHORTAGE_LASTS ? start_child(end_shortage_soon, 0) : 0;

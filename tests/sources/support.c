@@ -10,9 +10,7 @@ void put_bytes(const char *path, struct span content)
         mkdir(folder, S_IRWXU);
         free(folder);
     }
-    FILE *file = fopen(path, "wb");
-    ck_assert(file && fwrite(content.data, 1, content.size, file) == content.size);
-    ck_assert(fclose(file) == 0);
+    save(path, content);
 }
 
 void put_text(const char *path, const char *text)

@@ -204,6 +204,6 @@ void faults_restore_power(uint64_t seed)
     for (struct shadow *shadow = shadows; shadow < shadows + ARRAY_SIZE(shadows); shadow++) {
         settle(shadow, &seed);
         if (shadow->exists)
-            overwrite_file(shadow->path, buffer_span(&shadow->synced));
+            save(shadow->path, buffer_span(&shadow->synced));
     }
 }

@@ -288,11 +288,3 @@ void seal_as_format(const char *path, int64_t format)
              (int)(seal & INT32_MAX));
     query_database(path, sql);
 }
-
-void overwrite_file(const char *path, struct span content)
-{
-    FILE *file = fopen(path, "wb");
-    ck_assert(file);
-    ck_assert_uint_eq(fwrite(content.data, 1, content.size, file), content.size);
-    ck_assert_int_eq(fclose(file), 0);
-}

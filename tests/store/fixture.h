@@ -49,7 +49,6 @@ int64_t query_file(const char *sql);
 int64_t query_database(const char *path, const char *sql);
 /* Marks the file as a later release would, in the way that all releases must share. */
 void seal_as_format(const char *path, int64_t format);
-void overwrite_file(const char *path, struct span content);
 /* What du shows. */
 int64_t folder_bytes(void);
 

@@ -39,7 +39,7 @@ static void write_damaged(const struct buffer *image, enum damage damage, size_t
         copy.size = offset + random_below(seed, PAGE_BYTES);
     }
     empty_folder();
-    overwrite_file(fixture.file, buffer_span(&copy));
+    save(fixture.file, buffer_span(&copy));
     buffer_free(&copy);
 }
 
@@ -81,7 +81,7 @@ START_TEST(no_byte_of_the_header_stops_the_start)
     for (size_t offset = 0; offset < FILE_HEADER_BYTES; offset++) {
         image.data[offset] ^= 0x42;
         empty_folder();
-        overwrite_file(fixture.file, buffer_span(&image));
+        save(fixture.file, buffer_span(&image));
         image.data[offset] ^= 0x42;
         use_damaged_store(offset);
     }

@@ -100,7 +100,7 @@ START_TEST(a_full_store_survives_commits_eviction_and_checkpoints)
     uint32_t operation = 0, losses = 0;
     for (bool was_reached = true; was_reached;) {
         empty_folder();
-        overwrite_file(fixture.file, buffer_span(&image));
+        save(fixture.file, buffer_span(&image));
         faults_arm(fault, ++operation);
         fixture.evicted.size = 0;
         open_store();

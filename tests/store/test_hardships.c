@@ -119,11 +119,9 @@ START_TEST(the_log_leaves_a_small_disk_to_the_entries)
     if (!can_mount_a_disk())
         return;
     for (uint32_t number = 0; number < 20; number++) {
-        struct buffer module = numbered_shader(number);
         char name[16];
         snprintf(name, sizeof name, "%u.spv", number);
-        overwrite_file(name, buffer_span(&module));
-        buffer_free(&module);
+        save_numbered(name, number);
     }
     ck_assert_int_eq(on_a_small_disk("head -c 1500K /dev/zero >disk/filler;"
                                      "for file in *.spv; do shadercache convert $file --to msl;"

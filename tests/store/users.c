@@ -118,6 +118,6 @@ void damage_file(const char *path, uint64_t *seed)
         memset(file.data + at, 0, MIN(file.size - at, 6000));
     for (int flips = 0; how > 1 && flips < 10; flips++)
         file.data[random_below(seed, (uint32_t)file.size)] ^= (uint8_t)(1 << random_below(seed, 8));
-    overwrite_file(path, buffer_span(&file));
+    save(path, buffer_span(&file));
     buffer_free(&file);
 }

@@ -173,6 +173,13 @@ struct buffer numbered_shader(uint32_t number)
     return module;
 }
 
+void save_numbered(const char *path, uint32_t number)
+{
+    struct buffer module = numbered_shader(number);
+    save(path, buffer_span(&module));
+    buffer_free(&module);
+}
+
 void assert_is_numbered(const shc_result *result, uint32_t number)
 {
     char expected[32];

@@ -44,6 +44,7 @@ int shell(struct buffer *output, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* A small valid fragment shader whose MSL and GLSL contain `number`. */
 struct buffer numbered_shader(uint32_t number);
+void save_numbered(const char *path, uint32_t number);
 /* Converts it to MSL and asserts that the text is that shader's. */
 shc_served convert_numbered(shc_client *user, uint32_t number);
 void assert_is_numbered(const shc_result *result, uint32_t number);

@@ -31,6 +31,14 @@ struct buffer read_file(const char *path)
     return content;
 }
 
+void save(const char *path, struct span content)
+{
+    FILE *file = fopen(path, "wb");
+    ck_assert(file);
+    ck_assert_uint_eq(fwrite(content.data, 1, content.size, file), content.size);
+    ck_assert_int_eq(fclose(file), 0);
+}
+
 int main(void)
 {
     SRunner *runner = srunner_create(test_suite());

@@ -15,6 +15,7 @@ TCase *suite_add_group(Suite *suite, const char *name);
 /* Reads a whole file, followed by a NUL that `size` does not count, or fails the test. */
 struct buffer read_file(const char *path);
 struct buffer read_stream(FILE *file);
+void save(const char *path, struct span content);
 
 /* A seeded generator, the same on every platform. */
 uint32_t random_below(uint64_t *seed, uint32_t bound);
